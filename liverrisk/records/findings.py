@@ -1,0 +1,93 @@
+"""What readers and pathologists report, and how follow-up ends."""
+
+from dataclasses import dataclass
+from datetime import date
+from enum import StrEnum
+
+
+class Modality(StrEnum):
+    ULTRASOUND = "ultrasound"
+    CT = "CT"
+    MRI = "MRI"
+    CT_OR_MRI = "CT or MRI"
+    CEUS = "contrast ultrasound"
+
+
+class UsCategory(StrEnum):
+    """LI-RADS ultrasound surveillance, least suspicious first."""
+
+    US_1 = "US-1"
+    US_2 = "US-2"
+    US_3 = "US-3"
+
+
+class Visualisation(StrEnum):
+    A = "A"
+    B = "B"
+    C = "C"
+
+
+class Lirads(StrEnum):
+    """The result of a diagnostic study, in the order in which they call for action."""
+
+    NEGATIVE = "negative"
+    LR_1 = "LR-1"
+    LR_2 = "LR-2"
+    LR_3 = "LR-3"
+    LR_NC = "LR-NC"
+    LR_4 = "LR-4"
+    LR_M = "LR-M"
+    LR_5 = "LR-5"
+    LR_TIV = "LR-TIV"
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    """A scan that was done. With no category, only its date is known."""
+
+    fact_id: int
+    date: date
+    modality: Modality
+    category: UsCategory | Lirads | None = None
+    visualisation: Visualisation | None = None
+    largest_mm: float | None = None
+
+    @property
+    def text(self) -> str:
+        view = f", visualisation {self.visualisation}" if self.visualisation else ""
+        size = f", largest {self.largest_mm:g} mm" if self.largest_mm else ""
+        return f"{self.modality}, {self.category or 'no result recorded'}{size}{view}"
+
+
+@dataclass(frozen=True, slots=True)
+class Biopsy:
+    fact_id: int
+    date: date
+    fibrosis_stage: int | None
+    fat_percent: float | None
+
+    @property
+    def text(self) -> str:
+        stage = "" if self.fibrosis_stage is None else f", F{self.fibrosis_stage}"
+        fat = "" if self.fat_percent is None else f", fat {self.fat_percent:g}%"
+        return f"biopsy{stage}{fat}"
+
+
+class Event(StrEnum):
+    HCC = "HCC"
+    TRANSPLANT = "transplant"
+    DEATH = "death"
+    MOVED = "moved"
+    STOPPED = "stopped"
+    LAST_SEEN = "last seen"
+
+
+ENDS_RISK = (Event.HCC, Event.TRANSPLANT, Event.DEATH)
+"""After any of these, a first HCC in the patient's own liver can no longer lie ahead."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    fact_id: int
+    date: date
+    event: Event

@@ -1,0 +1,47 @@
+"""Bulk data: the columns of the DataFrames that cross layers."""
+
+from dataclasses import dataclass, field, fields
+
+import pandas as pd
+
+INCOMING_COLUMNS = {
+    "details": ["date", "field", "value"],
+    "labs": [
+        "date", "time", "analyte", "value", "comparator", "raw_value", "raw_unit",
+        "status", "order_ref", "issued", "held_because",
+    ],
+    "reports": ["date", "modality", "category", "visualisation", "largest_mm"],
+    "biopsies": ["date", "fibrosis_stage", "fat_percent"],
+    "outcomes": ["date", "event"],
+}  # fmt: skip
+"""Facts on their way in. Each frame also has `patient_id`, and is indexed by its row's number."""
+
+
+@dataclass(frozen=True)
+class Tables:
+    """The facts that stand, oldest first. Each has `patient_key`, `fact_id` and `date`."""
+
+    patients: pd.DataFrame
+    """patient_key, patient_id"""
+    details: pd.DataFrame
+    """field, value. An empty date means "from the start"."""
+    labs: pd.DataFrame
+    """analyte, value, comparator, conflicting"""
+    reports: pd.DataFrame
+    """modality, category, visualisation, largest_mm"""
+    biopsies: pd.DataFrame
+    """fibrosis_stage, fat_percent"""
+    outcomes: pd.DataFrame
+    """event"""
+    images: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """viewpoint, excluded, scanner, scored, and the fields of `Measurement` with `preview`"""
+
+    def until(self, day: pd.Timestamp) -> "Tables":
+        """Without anything dated after `day`."""
+        frames = {part.name: getattr(self, part.name) for part in fields(self)}
+        return Tables(
+            **{
+                name: frame[~(frame["date"] > day)] if "date" in frame else frame
+                for name, frame in frames.items()
+            }
+        )
