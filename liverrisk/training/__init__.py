@@ -1,0 +1,1 @@
+"""Public data to the files in models/, with their evaluation."""

@@ -1,0 +1,86 @@
+"""Read the public ultrasound sets. docs/models.md gives their sources and the folder layout."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pandas as pd
+from PIL import Image
+from sklearn.model_selection import StratifiedGroupKFold
+
+from liverrisk.records.arrays import Mask, Pixels
+
+SEED = 2026
+_HELD_OUT_ONE_IN = 5
+
+
+@dataclass(frozen=True)
+class Outlined:
+    grey: Pixels
+    liver: Mask
+    lesion: Mask
+
+    @classmethod
+    def without_liver(cls, grey: Pixels) -> "Outlined":
+        nothing = np.zeros(grey.shape, bool)
+        return cls(grey, nothing, nothing)
+
+
+def read_grey(path: Path) -> Pixels:
+    with Image.open(path) as image:
+        return np.asarray(image.convert("L"))
+
+
+def aul_index(data: Path) -> pd.DataFrame:
+    """One row per image with a liver outline. Repeats of one examination share a `group`."""
+    index = pd.read_csv(data / "aul" / "index.csv")
+    index["path"] = [data / "aul" / file for file in index["file"]]
+    index = index[[_polygon_path(path, "liver").exists() for path in index["path"]]]
+    folds = StratifiedGroupKFold(_HELD_OUT_ONE_IN, shuffle=True, random_state=SEED)
+    _, held_out = next(folds.split(index, index["label"], index["group"]))
+    return index.assign(held_out=np.isin(np.arange(len(index)), held_out))
+
+
+def read_aul(path: Path) -> Outlined:
+    grey = read_grey(path)
+    return Outlined(grey, aul_mask(path, "liver", grey), aul_mask(path, "mass", grey))
+
+
+def aul_mask(path: Path, kind: str, grey: Pixels) -> Mask:
+    polygon = _polygon_path(path, kind)
+    return _filled(json.loads(polygon.read_text()) if polygon.exists() else [], grey)
+
+
+def byra_index(data: Path) -> pd.DataFrame:
+    """One row per frame, with `patient_id`, biopsy `fat_percent` and `grade`."""
+    index = pd.read_csv(data / "byra" / "labels.csv")
+    index["path"] = [data / "byra" / file for file in index["file"]]
+    return index.assign(outlined=index["patient_id"].astype(str).isin(_byra_outlines()))
+
+
+def read_outlined_byra(path: Path, patient_id: int) -> Outlined:
+    grey = read_grey(path)
+    liver = _filled(_byra_outlines()[str(patient_id)], grey)
+    return Outlined(grey, liver, np.zeros_like(liver))
+
+
+def fetal_heads(data: Path, *, held_out: bool) -> list[Path]:
+    paths = sorted((data / "fetal-head").glob("*.png"))
+    return [path for i, path in enumerate(paths) if (i % 3 == 0) == held_out]
+
+
+def _byra_outlines() -> dict[str, list[list[float]]]:
+    return dict(json.loads(Path(__file__).with_name("byra_outlines.json").read_text())["outlines"])
+
+
+def _polygon_path(image: Path, kind: str) -> Path:
+    return image.parent.parent / "segmentation" / kind / f"{image.stem}.json"
+
+
+def _filled(polygon: list[list[float]], like: Pixels) -> Mask:
+    canvas = np.zeros(like.shape, np.uint8)
+    if polygon:
+        cv2.fillPoly(canvas, [np.round(polygon).astype(np.int32)], 1)
+    return canvas.astype(bool)

@@ -1,0 +1,122 @@
+"""Measure the whole scoring path, file to score, on images that the U-Net was not trained on."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+from scipy.stats import spearmanr
+
+from liverrisk.phantom.liver import Liver as PhantomLiver
+from liverrisk.phantom.liver import render
+from liverrisk.records.arrays import Floats, Mask, Pixels
+from liverrisk.records.imaging import Measurement, Pane, steatosis_grade
+from liverrisk.records.views import Viewpoint
+from liverrisk.stats.bootstrap import bootstrap
+from liverrisk.training import datasets
+from liverrisk.training.perturb import PERTURBATIONS
+from liverrisk.ultrasound.beam import find_beam
+from liverrisk.ultrasound.outline import outline
+from liverrisk.ultrasound.scoring import Liver, Scorer
+
+
+def evaluate(data: Path, scorer: Scorer) -> dict[str, Any]:
+    aul, byra = datasets.aul_index(data), datasets.byra_index(data)
+    normal = [
+        _score(scorer, path)[0].steatosis for path in aul.loc[aul["label"] == "normal", "path"]
+    ]
+    aul, byra = aul[aul["held_out"]], byra[~byra["outlined"]]
+    rows = [_aul_row(scorer, path) for path in aul["path"]]
+    aul = aul.join(pd.DataFrame(rows, index=aul.index))
+    unseen = [_score(scorer, path)[1] for path in byra["path"]]
+    fetal = [_score(scorer, path)[1] is None for path in datasets.fetal_heads(data, held_out=True)]
+    lesions, clear = aul[aul["label"] != "normal"], aul[aul["label"] == "normal"]
+    one_size = aul[aul["size"] == "720x576"]
+    return {
+        "liver_dice": {
+            "held-out AUL": _mean(aul["dice"], aul["group"]),
+            "held-out AUL, 720x576 only": _mean(one_size["dice"], one_size["group"]),
+        },
+        "refused": {
+            "held-out AUL": _mean(aul["refused"], aul["group"]),
+            "Byra": _mean([liver is None for liver in unseen], byra["patient_id"]),
+            "held-out fetal heads": _mean(fetal),
+        },
+        "lesion_candidates": {
+            "found, held-out AUL": _mean(lesions["found"], lesions["group"]),
+            "flagged, lesion-free held-out AUL": _mean(clear["flagged"], clear["group"]),
+            "flagged, Byra": _mean(list(map(_flagged, unseen)), byra["patient_id"]),
+        },
+        "lesion-free AUL graded S2 or worse": _mean(
+            [steatosis_grade(score) >= 2 for score in normal if score is not None]
+        ),
+        "mean_change_held_out_aul": _stability(scorer, aul["path"].iloc[::3]),
+        "phantom_spearman": _phantom_response(scorer),
+    }
+
+
+def _score(scorer: Scorer, image: Path | Pixels) -> tuple[Measurement, Liver | None]:
+    with Image.open(image) if isinstance(image, Path) else Image.fromarray(image) as picture:
+        return scorer.score(Pane((np.asarray(picture.convert("RGB")),)))
+
+
+def _aul_row(scorer: Scorer, path: Path) -> dict[str, float]:
+    """Dice is taken whether or not the image is refused, so that refusing cannot improve it."""
+    truth, liver = datasets.read_aul(path), _score(scorer, path)[1]
+    beam = find_beam(truth.grey)
+    assert beam is not None
+    found = outline(scorer.unet, beam)
+    hit = liver is not None and _dice(beam.on_image(found.lesion), truth.lesion) > 0.2
+    dice = _dice(beam.on_image(found.liver), truth.liver)
+    return {"dice": dice, "refused": liver is None, "flagged": _flagged(liver), "found": hit}
+
+
+def _flagged(liver: Liver | None) -> bool:
+    return liver is not None and bool(liver.outline.lesion.any())
+
+
+def _dice(one: Mask, other: Mask) -> float:
+    return float(2 * (one & other).sum() / max(1, one.sum() + other.sum()))
+
+
+def _mean(values: Sequence[float] | pd.Series, groups: pd.Series | None = None) -> dict[str, float]:
+    """With an interval from resampling patients, or groups of repeated examinations."""
+    numbers = np.asarray(values, float)
+    group = np.arange(len(numbers)) if groups is None else pd.factorize(groups)[0]
+    estimate = bootstrap(lambda drawn: np.average(numbers, weights=drawn[group]), group.max() + 1)
+    return {**asdict(estimate), "images": len(numbers)}
+
+
+def _stability(scorer: Scorer, paths: Iterable[Path]) -> dict[str, dict[str, float]]:
+    def scores(grey: Pixels) -> Floats:
+        measured = _score(scorer, grey)[0]
+        return np.array([measured.steatosis, measured.fibrosis], float)
+
+    changes = [
+        np.abs([scores(perturb(grey)) for perturb in PERTURBATIONS.values()] - scores(grey))
+        for grey in map(datasets.read_grey, paths)
+    ]
+    means = np.nanmean(changes, axis=0).T.tolist()
+    return {
+        name: dict(zip(PERTURBATIONS, values, strict=True))
+        for name, values in zip(("steatosis", "fibrosis"), means, strict=True)
+    }
+
+
+def _phantom_response(scorer: Scorer) -> dict[str, float]:
+    """Simulated: it shows that each score moves with its cause, and nothing about patients."""
+    rows = []
+    for seed, (fat, nodularity, viewpoint) in enumerate(
+        (f, n, v) for f in (0, 15, 40, 80) for n in (0, 0.33, 0.67, 1) for v in Viewpoint
+    ):
+        measured = _score(scorer, render(PhantomLiver(fat, nodularity), viewpoint, seed).grey)[0]
+        rows.append((fat, nodularity, measured.steatosis, measured.fibrosis))
+    table = pd.DataFrame(rows, columns=["fat", "nodularity", "steatosis", "fibrosis"]).dropna()
+    return {
+        f"{score} with {cause}": float(spearmanr(table[score], table[cause])[0])
+        for score in ("steatosis", "fibrosis")
+        for cause in ("fat", "nodularity")
+    }

@@ -1,0 +1,107 @@
+"""Train the liver U-Net on AUL, with outlined Byra frames, phantoms and non-liver images."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+import torch
+from monai.losses.dice import DiceLoss
+from torch.nn import functional
+
+from liverrisk.nets.resnet import INPUT_SHAPE
+from liverrisk.nets.unet import LiverUNet
+from liverrisk.nets.weights import channels_last, save_weights
+from liverrisk.records.arrays import Pixels
+from liverrisk.training import datasets, synthetic
+from liverrisk.training.augment import augmented
+from liverrisk.training.datasets import SEED, Outlined
+from liverrisk.training.imagenet import load_imagenet
+from liverrisk.ultrasound.beam import find_beam, resized
+
+log = logging.getLogger(__name__)
+
+STEPS = 4200
+_BATCH = 12
+# Most steps run on small images, which is over twice as fast; the rest adapt to full size.
+_SMALL_SHAPE, _SMALL_SHARE = (128, 160), 0.65
+_STORED_SHAPE = (240, 320)
+_CHECKPOINT_EVERY = 100
+
+
+def train_outline(data: Path, weights: Path, checkpoint: Path, steps: int = STEPS) -> None:
+    """Resumes from `checkpoint` if it exists. Each step is seeded by its number."""
+    torch.manual_seed(SEED)
+    images, chances = _training_images(data)
+    network = LiverUNet()
+    load_imagenet(network.encoder)
+    channels_last(network)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 1e-3, steps, pct_start=0.06)
+    parts = {"network": network, "optimiser": optimiser, "schedule": schedule}
+    if checkpoint.exists():
+        for name, state in torch.load(checkpoint, weights_only=True).items():
+            parts[name].load_state_dict(state)  # type: ignore[attr-defined]
+
+    losses = []
+    for step in range(schedule.last_epoch, steps):
+        rng = np.random.default_rng([SEED, step])
+        shape = _SMALL_SHAPE if step < _SMALL_SHARE * steps else INPUT_SHAPE
+        picks = rng.choice(len(images), _BATCH, p=chances)
+        batch = np.stack([augmented(images[i] / np.float32(255), shape, rng) for i in picks])
+        loss = _loss(network, torch.from_numpy(batch).permute(0, 3, 1, 2))
+        optimiser.zero_grad()
+        torch.autograd.backward(loss)
+        optimiser.step()
+        schedule.step()
+        losses.append(loss.item())
+        if (step + 1) % _CHECKPOINT_EVERY == 0:
+            log.info("step %d of %d: loss %.3f", step + 1, steps, np.mean(losses[-100:]))
+            states = {name: part.state_dict() for name, part in parts.items()}  # type: ignore[attr-defined]
+            torch.save(states, checkpoint)
+    save_weights(network, weights)
+
+
+def _loss(network: LiverUNet, batch: torch.Tensor) -> torch.Tensor:
+    targets = batch[:, 1:3]
+    maps, presence = network(batch[:, :1].contiguous(memory_format=torch.channels_last))
+    shows_liver = (targets[:, 0].amax(dim=(1, 2)) > 0.5).float()
+    loss: torch.Tensor = DiceLoss(sigmoid=True, batch=True)(maps, targets)
+    loss = loss + functional.binary_cross_entropy_with_logits(maps, targets)
+    return loss + 0.2 * functional.binary_cross_entropy_with_logits(presence, shows_liver)
+
+
+def _training_images(data: Path) -> tuple[list[Pixels], list[float]]:
+    """Every training image as planes, and the chance of drawing each."""
+    rng = np.random.default_rng(SEED)
+    aul, byra = datasets.aul_index(data), datasets.byra_index(data)
+    livers = [datasets.read_aul(path) for path in aul.loc[~aul["held_out"], "path"]]
+    byra = byra[byra["outlined"]]
+    fetal = map(datasets.read_grey, datasets.fetal_heads(data, held_out=False))
+    beside = (synthetic.beside_the_liver(liver, rng) for liver in livers)
+    no_liver = Outlined.without_liver
+    sources = [
+        (0.55, [liver for liver in livers if liver.lesion.any()]),
+        (0.14, [liver for liver in livers if not liver.lesion.any()]),
+        (0.07, list(map(datasets.read_outlined_byra, byra["path"], byra["patient_id"]))),
+        (0.08, [synthetic.phantom_liver(rng) for _ in range(400)]),
+        (0.05, [no_liver(grey) for grey in fetal]),
+        (0.04, [no_liver(grey) for grey in beside if grey is not None]),
+        (0.045, [no_liver(synthetic.phantom_without_liver(rng)) for _ in range(200)]),
+        (0.025, [no_liver(synthetic.not_ultrasound(rng)) for _ in range(200)]),
+    ]
+    images: list[Pixels] = []
+    chances: list[float] = []
+    for share, source in sources:
+        usable = [planes for image in source if (planes := _planes(image)) is not None]
+        images += usable
+        chances += [share / len(usable)] * len(usable)
+    return images, chances
+
+
+def _planes(image: Outlined) -> Pixels | None:
+    beam = find_beam(image.grey)
+    if beam is None:
+        return None
+    liver, lesion = (mask[beam.window] & beam.mask for mask in (image.liver, image.lesion))
+    planes = np.dstack([beam.levelled(), liver, lesion, beam.mask]).astype(np.float32)
+    return np.asarray(np.round(resized(planes, _STORED_SHAPE) * 255), np.uint8)

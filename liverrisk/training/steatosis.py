@@ -1,0 +1,89 @@
+"""Train and evaluate steatosis scoring on Byra's biopsied patients."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from scipy.stats import spearmanr
+from sklearn.metrics import roc_auc_score
+
+from liverrisk.nets.steatosis import SteatosisNet
+from liverrisk.nets.unet import LiverUNet
+from liverrisk.nets.weights import channels_last, save_weights
+from liverrisk.records.arrays import Floats, Pixels
+from liverrisk.records.imaging import steatosis_grade
+from liverrisk.stats.bootstrap import bootstrap
+from liverrisk.training import datasets
+from liverrisk.training.imagenet import load_imagenet
+from liverrisk.training.ordinal_head import CONFIGURATIONS, Biopsied, fit_head
+from liverrisk.training.perturb import PERTURBATIONS
+from liverrisk.ultrasound.beam import find_beam
+from liverrisk.ultrasound.outline import outline
+from liverrisk.ultrasound.scoring import Liver
+
+
+def train_steatosis(data: Path, unet: LiverUNet, weights: Path) -> dict[str, Any]:
+    """Write the weights, and return figures from nested leave-one-patient-out validation."""
+    network = SteatosisNet()
+    load_imagenet(network.encoder)
+    # Rounded as the file will be, so that the head is fitted to the features it will get.
+    channels_last(network).eval().half().float().requires_grad_(False)
+    patients = _biopsied(data, unet, network)
+
+    head = fit_head(patients)
+    network.head.weight.copy_(torch.from_numpy(head.weights))
+    network.head.bias.copy_(torch.from_numpy(head.biases))
+    save_weights(network, weights)
+    return {"chosen": head.description, "configurations": CONFIGURATIONS, **_validate(patients)}
+
+
+def _biopsied(data: Path, unet: LiverUNet, network: SteatosisNet) -> Biopsied:
+    def features(grey: Pixels) -> Floats:
+        beam = find_beam(grey)
+        assert beam is not None
+        return Liver(beam, outline(unet, beam)).through(network)[1].astype(float)
+
+    means, drifts = [], []
+    by_patient = datasets.byra_index(data).groupby("patient_id")
+    for _, frames in by_patient:
+        greys = [datasets.read_grey(path) for path in frames["path"]]
+        plain = [features(grey) for grey in greys]
+        means.append(np.mean(plain, axis=0))
+        drifts.append(
+            [
+                features(perturb(greys[n % len(greys)])) - plain[n % len(greys)]
+                for n, perturb in enumerate(PERTURBATIONS.values())
+            ]
+        )
+    labels = (by_patient[name].first().to_numpy() for name in ("fat_percent", "grade"))
+    return Biopsied(np.array(means), np.array(drifts), *labels)
+
+
+def _validate(patients: Biopsied) -> dict[str, Any]:
+    count = len(patients.grade)
+    scores, changes = np.zeros(count), np.zeros((count, len(PERTURBATIONS)))
+    for row in range(count):
+        head = fit_head(patients[np.arange(count) != row])
+        scores[row] = head.score(patients.features[row])
+        changes[row] = np.abs(
+            head.score(patients.features[row] + patients.drifts[row]) - scores[row]
+        )
+
+    def auc(grade: int) -> dict[str, float]:
+        reached = patients.grade >= grade
+        return asdict(bootstrap(lambda n: roc_auc_score(reached, scores, sample_weight=n), count))
+
+    def spearman(drawn: Floats) -> float:
+        return float(spearmanr(scores.repeat(drawn), patients.fat_percent.repeat(drawn))[0])
+
+    errors = np.abs([steatosis_grade(score) for score in scores] - patients.grade)
+    return {
+        "patients": count,
+        "auc": {name: auc(grade) for grade, name in enumerate(("≥S1", "≥S2", "S3"), start=1)},
+        "spearman": asdict(bootstrap(spearman, count)),
+        "grade_exact": float((errors == 0).mean()),
+        "grade_within_one": float((errors <= 1).mean()),
+        "mean_change": dict(zip(PERTURBATIONS, changes.mean(axis=0).tolist(), strict=True)),
+    }

@@ -1,0 +1,1 @@
+"""Pixels to measurements. Only `scoring` and `outline` import torch."""

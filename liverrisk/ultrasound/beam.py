@@ -1,0 +1,75 @@
+"""Find the ultrasound beam, and remove everything outside it: text, scales, traces."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from liverrisk.records.arrays import Floats, Mask, Pixels
+
+_SEARCH_WIDTH_PX = 320
+_ABOVE_BACKGROUND = 3
+_THINNEST_TISSUE_PX = 9
+_MIN_SHARE_OF_IMAGE = 0.04
+_BRIGHTER_HALF_LEVEL = 0.44
+
+
+@dataclass(frozen=True)
+class Beam:
+    """The image cropped to the beam's bounding box."""
+
+    grey: Pixels
+    mask: Mask
+    window: tuple[slice, slice]
+    image_shape: tuple[int, int]
+
+    def levelled(self) -> Floats:
+        """Brightness from 0 to 1 at a fixed level, so that the gain knob drops out.
+
+        The level is taken from the brighter half, since shadows can fill most of a beam.
+        """
+        inside = self.grey[self.mask]
+        level = max(float(inside[inside >= np.median(inside)].mean()), 8.0)
+        return np.asarray(np.clip(self.grey * (_BRIGHTER_HALF_LEVEL / level), 0, 1), np.float32)
+
+    def on_image(self, mask: Mask) -> Mask:
+        """Put a mask of the crop back on the whole image's grid."""
+        whole = np.zeros(self.image_shape, bool)
+        whole[self.window] = mask
+        return whole
+
+
+def find_beam(grey: Pixels) -> Beam | None:
+    """The convex hull of the largest solid region that is brighter than the background."""
+    rows, columns = grey.shape
+    solid = solid_tissue(grey)
+    contours, _ = cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    if not contours:
+        return None
+    hull = cv2.convexHull(max(contours, key=cv2.contourArea))
+    if cv2.contourArea(hull) < _MIN_SHARE_OF_IMAGE * solid.size:
+        return None
+
+    corners = np.round((hull + 0.5) * columns / _SEARCH_WIDTH_PX - 0.5).astype(np.int32)
+    mask = cv2.fillConvexPoly(np.zeros_like(grey), corners, 1)
+    left, top, width, height = cv2.boundingRect(mask)
+    window = (slice(top, top + height), slice(left, left + width))
+    return Beam(grey[window] * mask[window], mask[window].astype(bool), window, (rows, columns))
+
+
+def solid_tissue(grey: Pixels) -> Pixels:
+    """At a reduced size, 1 where the image is lit and thicker than a letter or a trace."""
+    rows, columns = grey.shape
+    small = resized(grey, (max(1, round(rows * _SEARCH_WIDTH_PX / columns)), _SEARCH_WIDTH_PX))
+    # The darkest common level: some scanners draw on dark grey rather than on black.
+    background = min(float(np.percentile(small, 8)), 40.0)
+    lit = (cv2.medianBlur(small, 3) > background + _ABOVE_BACKGROUND).astype(np.uint8)
+    kernel = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (_THINNEST_TISSUE_PX,) * 2)
+    return cv2.morphologyEx(lit, cv2.MORPH_OPEN, kernel)
+
+
+def resized(image: Floats, shape: tuple[int, int]) -> Floats:
+    """Averaged when shrinking, so that speckle does not alias."""
+    shrinking = shape[0] * shape[1] < image.shape[0] * image.shape[1]
+    method = cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR
+    return cv2.resize(image, shape[::-1], interpolation=method)

@@ -1,0 +1,20 @@
+"""Which models made a measurement. Scores from different versions are never shown together."""
+
+import hashlib
+from functools import cache
+
+from liverrisk.settings import shipped
+
+OUTLINE_FILE = "liver-unet.safetensors"
+STEATOSIS_FILE = "steatosis-resnet18.safetensors"
+FIBROSIS_FILE = "fibrosis-reference.json"
+_CODE_REVISION = 1
+"""Raise this when a change to this package or to image decoding changes a measurement."""
+
+
+@cache
+def model_version() -> str:
+    digest = hashlib.sha256()
+    for name in (OUTLINE_FILE, STEATOSIS_FILE, FIBROSIS_FILE):
+        digest.update((shipped("models") / name).read_bytes())
+    return f"{_CODE_REVISION}-{digest.hexdigest()[:10]}"
