@@ -1,0 +1,1 @@
+"""The DuckDB file that holds everything. All SQL is in this package."""

@@ -1,0 +1,97 @@
+"""Append labs, reports, biopsies and outcomes once each, and retract facts."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from liverrisk.records.errors import RefusedError
+from liverrisk.records.tables import INCOMING_COLUMNS
+from liverrisk.registry.database import Batch
+
+# When an incoming row tells us nothing that a stored one of the same patient and date does not.
+_REPEATS = {
+    "labs": """old.analyte = new.analyte AND old.status = new.status
+        AND old.value IS NOT DISTINCT FROM new.value
+        AND old.comparator IS NOT DISTINCT FROM new.comparator
+        AND compatible(old.time, new.time) AND compatible(old.order_ref, new.order_ref)
+        AND (new.status <> 'corrected' OR compatible(old.issued, new.issued))""",
+    "reports": """old.modality = new.modality
+        AND (new.category IS NULL OR old.category = new.category)
+        AND (new.visualisation IS NULL OR old.visualisation = new.visualisation)
+        AND (new.largest_mm IS NULL OR old.largest_mm = new.largest_mm)""",
+    "biopsies": """old.fibrosis_stage IS NOT DISTINCT FROM new.fibrosis_stage
+        AND old.fat_percent IS NOT DISTINCT FROM new.fat_percent""",
+    "outcomes": "old.event = new.event",
+}
+_AS_WRITTEN = {"raw_value", "raw_unit", "held_because"}
+
+
+def append(batch: Batch, table: str, rows: pd.DataFrame, *, typed: bool = False) -> int:
+    """Store the rows that are new, and return how many.
+
+    A file cannot bring back a fact that someone retracted; a person who has `typed` it can.
+    """
+    columns = INCOMING_COLUMNS[table]
+    stage(batch, table, rows)
+    identity = ", ".join(column for column in columns if column not in _AS_WRITTEN)
+    known = f"current_{table}" if typed else f"(FROM {table} f WHERE is_live(f.batch_id))"
+    return batch.insert(
+        f"""INSERT INTO {table} BY NAME
+            SELECT nextval('fact_ids') AS fact_id, ? AS batch_id, patient_key, {", ".join(columns)}
+            FROM (
+                SELECT DISTINCT ON (patient_key, {identity}) * FROM staged new
+                WHERE NOT EXISTS (
+                    FROM {known} old
+                    WHERE old.patient_key = new.patient_key AND old.date = new.date
+                        AND {_REPEATS[table]})
+                ORDER BY position)""",
+        batch.batch_id,
+    )
+
+
+def stage(batch: Batch, table: str, rows: pd.DataFrame) -> None:
+    """Make `rows` the view `staged`: typed as `table` is, with `patient_key` and `position`."""
+    columns = INCOMING_COLUMNS[table]
+    known = batch.cursor.execute("SELECT patient_id, patient_key FROM current_patients").fetchall()
+    keys: pd.Series[int] = rows["patient_id"].map(dict(known))
+    if keys.isna().any():
+        raise RefusedError("A patient in this import has just been withdrawn. Nothing was saved.")
+    given = rows[[column for column in columns if column in rows]]
+    batch.cursor.register("incoming", given.assign(patient_key=keys, position=range(len(rows))))
+    types = {name: kind for name, kind, *_ in batch.cursor.execute(f"DESCRIBE {table}").fetchall()}
+    casts = ", ".join(
+        f"CAST({column if column in rows else 'NULL'} AS {types[column]}) AS {column}"
+        for column in columns
+    )
+    batch.cursor.execute(
+        f"""CREATE OR REPLACE TEMP VIEW staged AS
+            SELECT CAST(patient_key AS INTEGER) AS patient_key, position, {casts} FROM incoming"""
+    )
+
+
+def retract(
+    batch: Batch, table: str, fact_ids: Sequence[int], reason: str, replaced_by: int | None = None
+) -> None:
+    retracted = batch.insert(
+        f"""INSERT INTO retractions
+            SELECT fact_id, ?, ?, ? FROM current_{table} WHERE fact_id IN (SELECT unnest(?))""",
+        batch.batch_id,
+        reason,
+        replaced_by,
+        list(fact_ids),
+    )
+    if retracted != len(fact_ids):
+        raise RefusedError("Someone has just changed this record. Look at it again, then retry.")
+
+
+def supersede(batch: Batch, table: str, fact_id: int, reason: str, **changes: object) -> None:
+    """Retract a fact, and append a copy with these columns changed."""
+    successor = batch.cursor.execute("SELECT nextval('fact_ids')").fetchall()[0][0]
+    retract(batch, table, [fact_id], reason, successor)
+    changes = {"fact_id": successor, "batch_id": batch.batch_id, **changes}
+    replaced = ", ".join(f"? AS {column}" for column in changes)
+    batch.insert(
+        f"INSERT INTO {table} SELECT * REPLACE ({replaced}) FROM {table} WHERE fact_id = ?",
+        *changes.values(),
+        fact_id,
+    )

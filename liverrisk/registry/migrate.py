@@ -1,0 +1,39 @@
+"""Bring a registry's format up to date. Each numbered migration runs once."""
+
+from pathlib import Path
+
+import duckdb
+
+from liverrisk.records.errors import RefusedError
+
+_FOLDER = Path(__file__).parent
+MIGRATIONS = sorted((_FOLDER / "migrations").glob("[0-9][0-9][0-9]_*.sql"))
+
+
+def migrate(connection: duckdb.DuckDBPyConnection, *, simulated: bool) -> None:
+    version = _format_version(connection)
+    if version > len(MIGRATIONS):
+        raise RefusedError(
+            f"This registry has format {version}, and this LiverRisk reads up to "
+            f"{len(MIGRATIONS)}. It was left untouched: upgrade LiverRisk to open it."
+        )
+    connection.begin()
+    connection.execute("CREATE TABLE IF NOT EXISTS migrations (version INTEGER NOT NULL)")
+    for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
+        connection.execute(script.read_text(encoding="utf-8"))
+        connection.execute("INSERT INTO migrations VALUES (?)", [number])
+    if version == 0:
+        connection.execute("INSERT INTO about VALUES (?)", [simulated])
+    connection.execute((_FOLDER / "views.sql").read_text(encoding="utf-8"))
+    connection.commit()
+    # Replaying a schema change from the log after a crash can fail, so leave none there.
+    connection.execute("CHECKPOINT")
+
+
+def _format_version(connection: duckdb.DuckDBPyConnection) -> int:
+    tables = {name for (name,) in connection.execute("SHOW TABLES").fetchall()}
+    if not tables:
+        return 0
+    if not {"migrations", "about"} <= tables:
+        raise RefusedError("That file is a DuckDB database, but not a LiverRisk registry.")
+    return int(connection.execute("SELECT max(version) FROM migrations").fetchall()[0][0])

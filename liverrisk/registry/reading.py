@@ -1,0 +1,76 @@
+"""Read the facts that stand, for some patients or for all, in a fixed number of queries."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from liverrisk.records.labs import WHOLE_ORDER, Analyte
+from liverrisk.records.tables import Tables
+from liverrisk.registry.database import Registry
+
+_FACT = "patient_key, fact_id, date"
+_ORDER = "ORDER BY date NULLS FIRST, fact_id"
+_LABS = f"""
+    WITH results AS (FROM current_labs WHERE {{chosen}} AND analyte IN (SELECT unnest(?))),
+    usable AS (FROM unamended(results) WHERE held_because IS NULL)
+    SELECT {_FACT}, analyte, value, comparator, EXISTS (
+        FROM usable other
+        WHERE other.patient_key = lab.patient_key AND other.analyte = lab.analyte
+            AND other.date = lab.date AND compatible(other.time, lab.time)
+            AND (other.value <> lab.value OR other.comparator IS DISTINCT FROM lab.comparator)
+    ) AS conflicting
+    FROM usable lab ORDER BY date, time NULLS FIRST, fact_id"""
+_IMAGES = f"""
+    SELECT {_FACT}, viewpoint, excluded, scanner, file_name, m.sha256 IS NOT NULL AS scored,
+        reason, steatosis, fibrosis, coarseness, roughness, preview {{embedding}}
+    FROM (FROM current_images WHERE patient_key IS NOT NULL AND {{chosen}}) image
+    LEFT JOIN measurements m
+        ON m.sha256 = image.sha256 AND m.pane = image.pane AND m.model_version = ?
+    {_ORDER}"""
+
+
+def load(
+    registry: Registry,
+    model_version: str,
+    patient_keys: Sequence[int] | None = None,
+    *,
+    analytes: Sequence[Analyte] = tuple(Analyte),
+    embeddings: bool = False,
+) -> Tables:
+    """Image scores are those of `model_version` alone, so that a trend never mixes models."""
+    chosen = "true"
+    if patient_keys is not None:
+        chosen = f"patient_key IN ({', '.join(f'{key:d}' for key in patient_keys) or 'NULL'})"
+    with registry.cursor() as cursor:
+        cursor.begin()  # One snapshot, even while another thread imports.
+
+        def query(sql: str, *parameters: object) -> pd.DataFrame:
+            return cursor.execute(sql, parameters).df()
+
+        def facts(table: str, columns: str) -> pd.DataFrame:
+            return query(f"SELECT {_FACT}, {columns} FROM current_{table} WHERE {chosen} {_ORDER}")
+
+        images = _IMAGES.format(chosen=chosen, embedding=", embedding" if embeddings else "")
+        return Tables(
+            patients=query(f"SELECT patient_key, patient_id FROM current_patients WHERE {chosen}"),
+            details=facts("details", "field, value"),
+            labs=query(_LABS.format(chosen=chosen), [*map(str, analytes), WHOLE_ORDER]),
+            reports=facts("reports", "modality, category, visualisation, largest_mm"),
+            biopsies=facts("biopsies", "fibrosis_stage, fat_percent"),
+            outcomes=facts("outcomes", "event"),
+            images=query(images, model_version),
+        )
+
+
+def held_labs(registry: Registry, patient_key: int | None = None) -> pd.DataFrame:
+    """Implausible results, which count for nothing until a person confirms them."""
+    return registry.frame(
+        """WITH results AS (
+               FROM current_labs SEMI JOIN (
+                   FROM current_labs WHERE held_because IS NOT NULL AND compatible(patient_key, ?)
+               ) USING (patient_key, date))
+           SELECT fact_id, patient_id, date, analyte, raw_value, raw_unit, held_because
+           FROM unamended(results) JOIN current_patients USING (patient_key)
+           WHERE held_because IS NOT NULL ORDER BY fact_id""",
+        patient_key,
+    )
