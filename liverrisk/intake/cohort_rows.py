@@ -1,0 +1,132 @@
+"""A research cohort: one row per patient, with age, baseline labs, follow-up time and event."""
+
+from datetime import date, timedelta
+from functools import partial
+from typing import Any
+
+import numpy as np
+from dateutil.relativedelta import relativedelta
+
+from liverrisk.intake import terms
+from liverrisk.intake.finding_rows import read_events
+from liverrisk.intake.lab_rows import read_wide_labs
+from liverrisk.intake.patient_rows import keep_patients, read_listed_ids, read_patient_details
+from liverrisk.intake.questions import CellError, Question
+from liverrisk.intake.rows import Context, Rows
+from liverrisk.intake.text import Cell
+from liverrisk.records.findings import Event
+from liverrisk.records.patient import id_key
+
+DURATION_ROLES = {"follow_up", "time_to_hcc", "time_to_death"}
+NOMINAL_ENTRY = date(1970, 1, 1)
+"""Where a sheet with no dates starts. Its patients are marked, so it never passes for real."""
+
+_DAYS_PER = {"days": 1.0, "months": 365.25 / 12, "years": 365.25}
+_DURATION_UNIT = Question(
+    "unit:follow_up",
+    "Is follow-up time in days, months or years?",
+    {unit: unit for unit in _DAYS_PER},
+    "--unit follow_up=days (or months, years)",
+)
+_FLAGS = {"hcc": Event.HCC, "transplant": Event.TRANSPLANT, "death": Event.DEATH}
+
+
+def read_cohort(rows: Rows) -> None:
+    context = rows.context
+    patient_ids = read_listed_ids(rows)
+    repeated = rows.cells.assign(id=patient_ids).duplicated("id", keep=False).to_numpy()
+    rows.refuse(repeated, "A cohort sheet has one row per patient, and this id has several.")
+    details = read_patient_details(rows)
+    entries = _entries(rows, patient_ids, details)
+    if "birth_date" not in details:
+        ages = rows.read("age", lambda cell: context.plain_number(cell, "years", 0, 110))
+        details["birth_date"] = rows.combine(partial(_birth, context), patient_ids, entries, ages)
+    outcomes = _outcomes(rows, entries)
+    # Patients whom the clinic already follows stay in recall.
+    details["research_only"] = rows.combine(
+        lambda each: None if id_key(each) in context.directory.people else "yes", patient_ids
+    )
+
+    keep_patients(rows, patient_ids, details)
+    events = rows.accepted(patient_id=patient_ids, outcome=outcomes).explode("outcome")
+    events["event"], events["date"] = events["outcome"].str[0], events["outcome"].str[1]
+    rows.keep("outcomes", events.drop(columns="outcome"))
+    read_wide_labs(rows, date=details["enrolled"], birth_date="", status="", time="")
+
+
+def _entries(rows: Rows, patient_ids: Any, details: dict[str, Any]) -> Any:
+    context = rows.context
+    role = next((each for each in ("enrolled", "date") if each in rows), None)
+    if role:
+        entries = rows.read(role, context.dates.read, missing="There is no baseline date.")
+    else:
+        entries = np.full(len(rows.cells), context.default_date or NOMINAL_ENTRY, object)
+    if not role and not context.default_date:
+        details["nominal_dates"] = np.full(len(rows.cells), "yes", object)
+        rows.combine(partial(_check_undated, context, "birth_date" in rows), patient_ids)
+    details["enrolled"] = rows.combine(date.isoformat, entries)
+    return entries
+
+
+def _check_undated(context: Context, has_birth_dates: bool, patient_id: str) -> None:
+    known = context.directory.people.get(id_key(patient_id))
+    if has_birth_dates or (known and not known.nominal_dates):
+        raise CellError(
+            "This patient has real dates, so the row needs one too. Add a column “baseline date”."
+        )
+
+
+def _birth(context: Context, patient_id: str, entry: date, age_years: float | None) -> str | None:
+    """A whole age is taken as the middle of that year of life."""
+    known = context.directory.people.get(id_key(patient_id))
+    if age_years is None:
+        return None
+    extra_days = round(age_years % 1 * 365) if age_years % 1 else 182
+    born: date = entry - relativedelta(years=int(age_years), days=extra_days)
+    if known and known.birth_date and abs((known.birth_date - born).days) <= 366:
+        return known.birth_date.isoformat()
+    return born.isoformat()
+
+
+def _outcomes(rows: Rows, entries: Any) -> Any:
+    """For each row, its events with their dates."""
+    durations = {
+        role: rows.read(role, partial(_days, rows.context, rows.columns[role].unit))
+        for role in sorted(DURATION_ROLES)
+        if role in rows
+    }
+    if "event" in rows:
+        happened = rows.combine(lambda event: (event,), read_events(rows))
+    else:
+        roles = [role for role in _FLAGS if role in rows]
+        rows.refuse(not roles, "There is no event column. Add “event”, or “HCC” with yes or no.")
+        flags = (rows.read(role, terms.read_yes_no, missing=f"{role} is empty.") for role in roles)
+        happened = rows.combine(
+            lambda *said: tuple(_FLAGS[r] for r, s in zip(roles, said, strict=True) if s == "yes"),
+            *flags,
+        )
+
+    def dated(entry: date, events: tuple[str, ...], *days: int | None) -> list[tuple[str, str]]:
+        times = {role: each for role, each in zip(durations, days, strict=True) if each is not None}
+        if not times:
+            raise CellError("There is no follow-up time.")
+        own = {Event.HCC: times.get("time_to_hcc"), Event.DEATH: times.get("time_to_death")}
+        after = {event: own.get(Event(event)) for event in events or (Event.LAST_SEEN,)}
+        if list(after.values()).count(None) > 1:
+            raise CellError("Two events share one time. Add “days to HCC” or “days to death”.")
+        end = times.get("follow_up", max(times.values()))
+        dates = {e: entry + timedelta(days=end if d is None else d) for e, d in after.items()}
+        if max(dates.values()) > rows.context.dates.today:
+            raise CellError("Follow-up would end in the future. Check its unit, and the baseline.")
+        return [(str(event), day.isoformat()) for event, day in dates.items()]
+
+    return rows.combine(dated, entries, happened, *durations.values())
+
+
+def _days(context: Context, unit_in_header: str, cell: Cell) -> int:
+    unit = unit_in_header or context.answers.get(_DURATION_UNIT.key, "")
+    if unit not in _DAYS_PER:
+        raise CellError("Follow-up time has no unit.", _DURATION_UNIT)
+    return round(
+        context.plain_number(cell, unit, 0, 50 * 365.25 / _DAYS_PER[unit]) * _DAYS_PER[unit]
+    )
