@@ -1,0 +1,1 @@
+"""Published rules, as pure functions of a patient's history."""
