@@ -1,0 +1,317 @@
+"""The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
+
+import getpass
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import date, datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any, NoReturn
+
+import typer
+from rich.console import Console
+from rich.progress import Progress as ProgressBars
+from rich.progress import TaskID
+
+from liverrisk import settings
+from liverrisk.records.errors import RefusedError
+from liverrisk.records.progress import Progress
+from liverrisk.records.views import GROUP_VIEWPOINT, ViewGroup, Viewpoint
+from liverrisk.reports import terminal
+
+# A traceback's local variables would be patient data.
+app = typer.Typer(
+    help="Liver ultrasound scores, AFP trends and HCC risk. Research and review software.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+train = typer.Typer(help="Fit and validate a model on the registry.", no_args_is_help=True)
+app.add_typer(train, name="train")
+
+
+class DateOrder(StrEnum):
+    DMY = "dmy"
+    MDY = "mdy"
+
+
+class DecimalMark(StrEnum):
+    POINT = "point"
+    COMMA = "comma"
+
+
+def _day_option(name: str, description: str) -> Any:
+    return typer.Option(name, formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help=description)
+
+
+def _pairs_option(metavar: str, description: str) -> Any:
+    return typer.Option(metavar=metavar, help=f"{description} May be repeated.")
+
+
+Db = Annotated[Path | None, typer.Option(envvar=settings.REGISTRY_VARIABLE, help="The registry.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+AsOf = Annotated[datetime | None, _day_option("--as-of", "Use only records up to this day.")]
+Port = Annotated[int, typer.Option(min=1, max=65535)]
+
+
+@app.command()
+def demo(
+    db: Db = None,
+    port: Port = 8501,
+    build_only: Annotated[bool, typer.Option("--build-only", help="Build it, then stop.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Build the simulated clinic once, then serve it."""
+    from liverrisk.demo.build import ensure_demo
+
+    path = db or settings.demo_path()
+    with _refusals(as_json), _progress() as progress:
+        built = ensure_demo(path, date.today(), progress)
+    if build_only:
+        _finish(
+            {"db": str(path), "built": built}, as_json, lambda _: f"The demo is ready in {path}."
+        )
+    _serve(path, "127.0.0.1", port)
+
+
+@app.command()
+def serve(
+    db: Db = None,
+    port: Port = 8501,
+    host: Annotated[str, typer.Option(help="127.0.0.1 or localhost.")] = "127.0.0.1",
+    inbox: Annotated[
+        Path | None,
+        typer.Option(
+            envvar=settings.INBOX_VARIABLE, exists=True, file_okay=False, help="Watch this folder."
+        ),
+    ] = None,
+) -> None:
+    """Serve a real registry, creating it if need be."""
+    from liverrisk.registry.database import Registry
+
+    path = db or settings.registry_path()
+    with _refusals(as_json=False):
+        settings.check_local(host)
+        with Registry(path):
+            pass
+    if inbox:
+        os.environ[settings.INBOX_VARIABLE] = str(inbox.resolve())
+    _serve(path, host, port)
+
+
+@app.command("import")
+def import_files(
+    paths: Annotated[list[Path], typer.Argument(help="Files, folders and ZIP archives.")],
+    db: Db = None,
+    patient: Annotated[str | None, typer.Option(help="Accept only this patient's data.")] = None,
+    day: Annotated[
+        datetime | None, _day_option("--date", "For what has no date of its own.")
+    ] = None,
+    view: Annotated[
+        str | None, typer.Option(help=f"{', '.join([*ViewGroup, *Viewpoint])}.")
+    ] = None,
+    dates: Annotated[DateOrder | None, typer.Option(help="Day or month first.")] = None,
+    decimal: Annotated[DecimalMark | None, typer.Option(help="The decimal mark.")] = None,
+    unit: Annotated[
+        list[str] | None, _pairs_option("TEST=UNIT", "For missing or unknown units.")
+    ] = None,
+    column: Annotated[
+        list[str] | None, _pairs_option("HEADER=ROLE", "What a column holds.")
+    ] = None,
+    test: Annotated[
+        list[str] | None, _pairs_option("NAME=TEST", "Which test a name means.")
+    ] = None,
+    event: Annotated[list[str] | None, _pairs_option("CODE=EVENT", "What a code means.")] = None,
+    source: Annotated[
+        str | None, typer.Option(help="Use the answers saved under this name.")
+    ] = None,
+    remember: Annotated[
+        bool, typer.Option("--remember", help="Save answers for --source.")
+    ] = False,
+    refused: Annotated[
+        Path | None, typer.Option(help="Write refused rows to this new CSV file.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Import patients, labs, reports, outcomes and ultrasound, and score the images."""
+    from liverrisk.intake.flags import answers_from_flags
+    from liverrisk.intake.sources import sources_at
+    from liverrisk.registry.database import Registry
+    from liverrisk.workflows import documents, saving
+    from liverrisk.workflows.preview import Choices, prepare
+    from liverrisk.workflows.refusals import refused_rows_csv
+    from liverrisk.workflows.scoring import score_waiting
+    from liverrisk.workflows.sources import save_answers, saved_answers
+
+    try:
+        flags = answers_from_flags(
+            dates, decimal, unit or [], column or [], test or [], event or []
+        )
+    except RefusedError as error:
+        raise typer.BadParameter(str(error)) from error
+    if remember and not source:
+        raise typer.BadParameter("--remember needs --source NAME.")
+    if refused and (refused.exists() or not refused.parent.is_dir()):
+        raise typer.BadParameter("--refused needs the name of a new file, in a folder that exists.")
+    viewpoint, today, actor = _viewpoint(view), date.today(), getpass.getuser()
+
+    with (
+        _refusals(as_json),
+        Registry(db or settings.registry_path()) as registry,
+        _progress() as progress,
+    ):
+        answers = {**saved_answers(registry, source or ""), **flags}
+        sources = [each for path in paths for each in sources_at(path)]
+        if not sources:
+            raise RefusedError("There are no files there.")
+        choices = Choices(patient, day and day.date(), viewpoint, answers)
+        preview = prepare(registry, sources, choices, today, progress)
+        summary = saving.save(registry, preview, actor, today, progress)
+        if source and remember:
+            save_answers(registry, actor, source, answers)
+        if refused and summary.refused:
+            refused.write_bytes(refused_rows_csv(preview))
+        score_waiting(registry, progress)
+        unassessed = saving.not_assessed(registry, summary)
+    incomplete = bool(summary.refused or summary.held or unassessed)
+    document = documents.import_document(summary, preview, unassessed)
+    _finish(document, as_json, terminal.import_text, incomplete=incomplete)
+
+
+@app.command()
+def withdraw(
+    import_id: Annotated[int, typer.Argument(help="As `import` printed it.")],
+    reason: Annotated[str, typer.Option(help="Why, for the record.")],
+    db: Db = None,
+    as_json: AsJson = False,
+) -> None:
+    """Take back a whole import."""
+    from liverrisk.workflows.corrections import withdraw_import
+
+    with _refusals(as_json), _existing(db) as registry:
+        withdraw_import(registry, getpass.getuser(), import_id, reason)
+    _finish({"withdrawn": import_id}, as_json, lambda _: f"Import {import_id} is withdrawn.")
+
+
+@app.command()
+def patient(patient_id: str, db: Db = None, as_of: AsOf = None, as_json: AsJson = False) -> None:
+    """Review one patient."""
+    from liverrisk.workflows.documents import patient_document
+    from liverrisk.workflows.review import review
+
+    with _refusals(as_json), _existing(db) as registry:
+        document = patient_document(review(registry, patient_id, _day(as_of)))
+    _finish(document, as_json, terminal.patient_text)
+
+
+@app.command()
+def score(
+    paths: Annotated[list[Path], typer.Argument(help="Files, folders and ZIP archives.")],
+    masks: Annotated[Path | None, typer.Option(help="Write liver and lesion masks here.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score ultrasound files, with no registry."""
+    from liverrisk.intake.sources import sources_at
+    from liverrisk.workflows.documents import score_document
+    from liverrisk.workflows.scoring import score_files
+
+    with _refusals(as_json), _progress() as progress:
+        scored = score_files([each for path in paths for each in sources_at(path)], masks, progress)
+    document = list(map(score_document, scored))
+    incomplete = not all(each["assessed"] for each in document)
+    _finish(document, as_json, terminal.score_text, incomplete=incomplete)
+
+
+@train.command("risk")
+def train_risk(
+    db: Db = None,
+    activate: Annotated[bool, typer.Option("--activate", help="Use it, if it passes.")] = False,
+    by: Annotated[str | None, typer.Option(help="Who activates it.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Fit Cox models and survival forests for HCC, fuse them, and validate them by patient."""
+    from liverrisk.workflows import risk_training
+    from liverrisk.workflows.documents import training_document
+
+    if activate and not (by or "").strip():
+        raise typer.BadParameter("--activate needs --by NAME.")
+    with _refusals(as_json), _existing(db) as registry, _progress() as progress:
+        model_id, card = risk_training.train_risk(
+            registry, by or getpass.getuser(), date.today(), progress
+        )
+        activated = activate and not card.objections
+        if activated:
+            risk_training.activate(registry, str(by), model_id)
+    document = {**training_document(model_id, card), "activated": activated}
+    _finish(document, as_json, terminal.training_text, incomplete=activate and not activated)
+
+
+def _existing(db: Path | None) -> Any:
+    from liverrisk.registry.database import Registry
+
+    return Registry(db or settings.registry_path(), create=False)
+
+
+def _day(moment: datetime | None) -> date:
+    return moment.date() if moment else date.today()
+
+
+def _viewpoint(view: str | None) -> Viewpoint | None:
+    known = {
+        **{group.lower(): each for group, each in GROUP_VIEWPOINT.items()},
+        **{str(each): each for each in Viewpoint},
+    }
+    if view is not None and view.lower() not in known:
+        raise typer.BadParameter(f"--view is one of {', '.join([*ViewGroup, *Viewpoint])}.")
+    return known.get((view or "").lower())
+
+
+def _serve(path: Path, host: str, port: int) -> NoReturn:
+    os.environ[settings.REGISTRY_VARIABLE] = str(path.resolve())
+    from liverrisk.ui.server import run_streamlit
+
+    run_streamlit(host, port)
+
+
+@contextmanager
+def _progress() -> Iterator[Progress]:
+    tasks: dict[str, TaskID] = {}
+    console = Console(stderr=True)
+    with ProgressBars(
+        console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False
+    ) as bars:
+
+        def report(stage: str, done: int, total: int) -> None:
+            if stage not in tasks:
+                tasks[stage] = bars.add_task(stage)
+                if not console.is_terminal:
+                    console.print(f"{stage}...")
+            bars.update(tasks[stage], completed=done, total=total)
+
+        yield report
+
+
+@contextmanager
+def _refusals(as_json: bool) -> Iterator[None]:
+    try:
+        yield
+    except (RefusedError, OSError) as error:
+        if as_json:
+            print(json.dumps({"error": str(error)}))
+        else:
+            print(terminal.printable(str(error)), file=sys.stderr)
+        raise typer.Exit(1) from error
+
+
+def _finish(
+    document: Any, as_json: bool, as_text: Callable[[Any], str], *, incomplete: bool = False
+) -> NoReturn:
+    if as_json:
+        print(json.dumps(document, indent=1, default=date.isoformat, allow_nan=False))
+    else:
+        sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+        print(terminal.printable(as_text(document)))
+    raise typer.Exit(int(incomplete))

@@ -1,0 +1,1 @@
+"""The simulated clinic. Nothing in it is evidence about patients."""

@@ -1,0 +1,103 @@
+"""The command line's JSON documents as plain text."""
+
+import re
+from typing import Any
+
+_MOST_NOTES = 20
+_SIMULATED = "SIMULATED DATA: not evidence about patients."
+
+
+def printable(text: str) -> str:
+    """A file's name or a cell could otherwise hold terminal escape codes."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", text)
+
+
+def import_text(document: dict[str, Any]) -> str:
+    counts = ", ".join(
+        f"{document[name]:,} {name}" for name in ("stored", "duplicates", "skipped", "held")
+    )
+    number = f"Import {document['import_id']}: " if document["import_id"] else ""
+    lines = [f"{number}{counts}, {len(document['refused']):,} refused."]
+    sections = {"refused": "Refused", "holds": "Held", "not_assessed": "Kept, but not scored"}
+    for key, title in sections.items():
+        notes = document[key]
+        lines += [f"{title}: {note['source']}: {note['reason']}" for note in notes[:_MOST_NOTES]]
+        if len(notes) > _MOST_NOTES:
+            lines.append(f"{title}: {len(notes) - _MOST_NOTES:,} more; --json lists them all.")
+    if tests := list(document["skipped_tests"]):
+        lines.append(f"Tests that are not used: {', '.join(tests[:_MOST_NOTES])}")
+    for name, headers in document["ignored_columns"].items():
+        lines.append(f"Columns that were not read in {name}: {', '.join(headers)}")
+    return "\n".join(lines)
+
+
+def patient_text(document: dict[str, Any]) -> str:
+    lines = [_SIMULATED] if document["simulated"] else []
+    lines.append(f"{document['patient_id']}  {document['name'] or ''}  as of {document['as_of']}")
+    lines.append("\nHCC risk")
+    risk = document["risk"]
+    for name, model in risk["models"].items():
+        known = [f"{model[years]:.1%} in {years} y" for years in "135" if model[years] is not None]
+        standing = "published rate of the risk group" if name == "amap" else risk["standing"]
+        lines.append(
+            f"  {name}: {', '.join(known)} ({standing})"
+            if known
+            else f"  {name}: {model['reason']}"
+        )
+    if risk["reason"]:
+        lines.append(f"  {risk['reason']}")
+    lines.append("\nScores")
+    for name, score in document["scores"].items():
+        value = score["value"]
+        shown = score["reason"] or f"{score['comparator'] or ''}{value:.4g}  {score['meaning']}"
+        lines.append(f"  {name}: {shown}")
+    lines.append("\nUltrasound, from 0 to 1")
+    for study in document["studies"]:
+        scores = "; ".join(
+            f"{name} " + ", ".join(f"{group} {_two(value)}" for group, value in study[name].items())
+            for name in ("steatosis", "fibrosis")
+        )
+        lines.append(f"  {study['date']}  {scores}  {study['reason'] or ''}".rstrip())
+    lines.append("\nLabs")
+    lines += [
+        f"  {lab['date']}  {lab['analyte']} {lab['comparator'] or ''}{lab['value']:.10g} "
+        f"{lab['unit']}" + ("  (conflicts with another result)" if lab["conflicting"] else "")
+        for lab in document["labs"]
+    ]
+    return "\n".join(lines)
+
+
+def score_text(document: list[dict[str, Any]]) -> str:
+    return "\n".join(
+        f"{each['file']}: steatosis {_two(each['steatosis'])} (S{each['steatosis_grade']}), "
+        f"fibrosis signs {_two(each['fibrosis'])} ({each['standing']})"
+        if each["assessed"]
+        else f"{each['file']}: cannot assess. {each['reason']}"
+        for each in document
+    )
+
+
+def training_text(document: dict[str, Any]) -> str:
+    lines = [_SIMULATED] if document["simulated"] else []
+    for title, part in (("Clinical data", document), ("With images", document["with_images"])):
+        if part:
+            lines.append(f"{title}: {part['patients']} patients, {part['events']} with HCC")
+            lines += [
+                f"  {name}: C {model['c_index']:.3f} "
+                f"({' to '.join(map(_two, model['c_index_interval']))})"
+                for name, model in part["models"].items()
+                if model["c_index"] is not None
+            ]
+    if document["image_objections"]:
+        lines.append(f"Images would not be used. {' '.join(document['image_objections'])}")
+    if document["objections"]:
+        lines.append(f"For research only. {' '.join(document['objections'])}")
+    else:
+        lines.append(
+            "It is now in use." if document["activated"] else "It passes, and can be activated."
+        )
+    return "\n".join(lines)
+
+
+def _two(value: float | None) -> str:
+    return "none" if value is None else f"{value:.2f}"

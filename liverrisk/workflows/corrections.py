@@ -1,0 +1,74 @@
+"""Put the record right. Nothing is overwritten: each correction is a new row, with its author."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from liverrisk.intake.sources import Source, unpacked
+from liverrisk.records.errors import RefusedError
+from liverrisk.records.views import Viewpoint
+from liverrisk.registry import facts, images, imports, reading
+from liverrisk.registry.database import Registry
+from liverrisk.ultrasound.contours import preview_jpeg
+from liverrisk.workflows.patients import key_of
+from liverrisk.workflows.scoring import read_image
+
+
+def stated(text: str, what: str = "a reason") -> str:
+    if not text.strip():
+        raise RefusedError(f"Give {what}, for the record.")
+    return text.strip()
+
+
+def remove(
+    registry: Registry, actor: str, table: str, fact_ids: Sequence[int], reason: str
+) -> None:
+    with registry.batch(actor, "Removed") as batch:
+        facts.retract(batch, table, fact_ids, stated(reason))
+
+
+def set_views(
+    registry: Registry, actor: str, views: Mapping[int, tuple[Viewpoint | None, bool]]
+) -> None:
+    """For each image, its viewpoint and whether it is excluded."""
+    with registry.batch(actor, "Viewpoints changed") as batch:
+        for fact_id, (viewpoint, excluded) in views.items():
+            changes = {"viewpoint": viewpoint and str(viewpoint), "excluded": excluded}
+            facts.supersede(batch, "images", fact_id, "Viewpoint changed", **changes)
+
+
+def held_labs(registry: Registry) -> pd.DataFrame:
+    return reading.held_labs(registry)
+
+
+def confirm_labs(registry: Registry, actor: str, fact_ids: Sequence[int]) -> None:
+    with registry.batch(actor, "Held results confirmed") as batch:
+        for fact_id in fact_ids:
+            facts.supersede(batch, "labs", fact_id, "Confirmed as correct", held_because=None)
+
+
+def waiting_images(registry: Registry) -> pd.DataFrame:
+    return images.waiting(registry)
+
+
+def waiting_preview(registry: Registry, sha256: str) -> bytes | None:
+    """The whole frame, since its burned-in text helps to tell whose it is."""
+    source = Source.of_bytes(sha256, registry.files.get(sha256))
+    frames = read_image(*next(unpacked(source))).panes[0].frames_rgb
+    return preview_jpeg(frames[0]) if frames else None
+
+
+def match_images(registry: Registry, actor: str, fact_ids: Sequence[int], patient_id: str) -> None:
+    filed = {"patient_key": key_of(registry, patient_id), "waiting_because": None}
+    with registry.batch(actor, "Images matched") as batch:
+        for fact_id in fact_ids:
+            facts.supersede(batch, "images", fact_id, "Matched to a patient", **filed)
+
+
+def past_imports(registry: Registry) -> pd.DataFrame:
+    return imports.listing(registry)
+
+
+def withdraw_import(registry: Registry, actor: str, batch_id: int, reason: str) -> None:
+    with registry.batch(actor, f"Import {batch_id} withdrawn") as batch:
+        imports.withdraw(batch, batch_id, stated(reason))

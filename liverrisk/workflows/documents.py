@@ -1,0 +1,188 @@
+"""The JSON that the command line prints. Users' scripts rely on these keys."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+
+from liverrisk.clinical.amap import FIVE_YEAR_RATES
+from liverrisk.clinical.score import Score
+from liverrisk.records.imaging import steatosis_grade
+from liverrisk.records.patient import DETAILS
+from liverrisk.records.standing import CannotAssess, Standing
+from liverrisk.records.views import ALL_VIEWS
+from liverrisk.risk.card import Card, Evaluation
+from liverrisk.risk.fusion import MODEL_NAMES
+from liverrisk.risk.landmarks import HORIZONS_YEARS
+from liverrisk.workflows.preview import Note, Preview
+from liverrisk.workflows.review import Review
+from liverrisk.workflows.saving import Summary
+from liverrisk.workflows.scoring import ScoredFile
+
+Document = dict[str, Any]
+
+
+def import_document(summary: Summary, preview: Preview, not_assessed: list[Note]) -> Document:
+    ignored = {
+        draft.name: [each.header for each in draft.table.columns if each.header and not each.role]
+        for draft in preview.tables
+    }
+    return {
+        "import_id": summary.batch_id,
+        "stored": summary.stored,
+        "duplicates": summary.duplicates,
+        "skipped": summary.skipped,
+        "held": summary.held,
+        "refused": list(map(vars, summary.refused)),
+        "holds": list(map(vars, summary.holds)),
+        "not_assessed": list(map(vars, not_assessed)),
+        "skipped_files": list(map(vars, preview.skipped_files)),
+        "skipped_tests": dict(preview.skipped_tests),
+        "ignored_columns": {name: headers for name, headers in ignored.items() if headers},
+    }
+
+
+def patient_document(review: Review) -> Document:
+    history = review.history
+    details = {field: getattr(history.patient, field) for field in DETAILS}
+    return {
+        "patient_id": history.patient_id,
+        "as_of": history.day,
+        "simulated": review.simulated,
+        **details,
+        "aetiology": details["aetiology"] and sorted(details["aetiology"]),
+        "labs": [
+            {
+                "analyte": lab.analyte,
+                "date": lab.date,
+                "value": lab.value,
+                "unit": lab.analyte.unit,
+                "comparator": lab.comparator,
+                "conflicting": lab.conflicting,
+            }
+            for lab in history.labs
+        ],
+        "studies": list(_studies(review)),
+        "reports": list(map(_fact, history.reports)),
+        "biopsies": list(map(_fact, history.biopsies)),
+        "outcomes": list(map(_fact, history.outcomes)),
+        "scores": {key: _score(score) for key, score in review.scores.items()},
+        "risk": _risk(review),
+        "next_step": {"action": None, "due": None, "rule": None, "reason": "No recall rules yet."},
+    }
+
+
+def score_document(scored: ScoredFile) -> Document:
+    measured = scored.measurement
+    unmeasured = measured.steatosis is not None and measured.fibrosis is None
+    return {
+        "file": scored.name,
+        "pane": scored.pane,
+        "assessed": measured.steatosis is not None,
+        "reason": measured.reason,
+        "view_group": None,
+        "view_group_reason": "The viewpoint is set by a person, on import.",
+        "steatosis": measured.steatosis,
+        "steatosis_grade": None
+        if measured.steatosis is None
+        else steatosis_grade(measured.steatosis),
+        "steatosis_confidences": measured.confidences,
+        "fibrosis": measured.fibrosis,
+        "fibrosis_reason": "Too little parenchyma is in view." if unmeasured else measured.reason,
+        "standing": None if measured.steatosis is None else Standing.MEASURED,
+        "lesions": list(map(asdict, scored.lesions)),
+    }
+
+
+def training_document(model_id: int, card: Card) -> Document:
+    return {
+        "model_id": model_id,
+        "simulated": card.simulated,
+        **_evaluation(card.clinical),
+        "with_images": card.with_images and _evaluation(card.with_images),
+        "horizons_years": card.horizons_years,
+        "visits_left_out": card.visits_left_out,
+        "passes": not card.objections,
+        "objections": card.objections,
+        "uses_images": not card.image_objections,
+        "image_objections": card.image_objections,
+    }
+
+
+def _evaluation(evaluation: Evaluation) -> Document:
+    models: Document = {"amap": {"c_index": None, "reason": "Some visits lack its inputs."}}
+    for name, performance in evaluation.models.items():
+        models[name] = {
+            "c_index": performance.c_index.value,
+            "c_index_interval": [performance.c_index.low, performance.c_index.high],
+            "observed_over_expected": performance.observed_over_expected,
+        }
+    return {**vars(evaluation), "models": models}
+
+
+def _fact(fact: Any) -> Document:
+    return {name: value for name, value in asdict(fact).items() if name != "fact_id"}
+
+
+def _studies(review: Review) -> Iterator[Document]:
+    for day, images in review.images.groupby("date"):
+        groups = review.studies[review.studies["date"] == day].set_index("view_group")
+        study: Document = {"date": pd.Timestamp(day).date()}  # type: ignore[arg-type]
+        for score in ("steatosis", "fibrosis"):
+            values = groups[score].astype(object).where(groups[score].notna(), None)
+            study[score] = {ALL_VIEWS: None} | values.to_dict()
+        study["images"] = groups["images"].to_dict()
+        study["standing"] = {
+            score: {group: review.standing_of(score, group) for group in groups.index}
+            for score in ("steatosis", "fibrosis")
+        }
+        unavailable = None in (*study["steatosis"].values(), *study["fibrosis"].values())
+        study["reason"] = _why_unscored(images) if unavailable else None
+        yield study
+
+
+def _why_unscored(images: pd.DataFrame) -> str:
+    if not images["scored"].all():
+        return "The images are waiting to be scored."
+    if images["excluded"].all():
+        return "Every image was excluded."
+    return " ".join(images["reason"].dropna().unique()) or "Too little parenchyma is in view."
+
+
+def _score(score: Score) -> Document:
+    result = score.result
+    return {
+        "value": result and result.value,
+        "reason": score.reason,
+        "comparator": result and result.comparator,
+        "group": result and result.group,
+        "meaning": result and result.meaning,
+        "standing": Standing.PUBLISHED,
+        "inputs": [{"name": i.label, "value": i.value, "date": i.day} for i in score.inputs],
+        "population": score.rule.population,
+        "source": score.rule.source,
+    }
+
+
+def _risk(review: Review) -> Document:
+    risk, amap = review.risk, review.scores["amap"]
+    rate = FIVE_YEAR_RATES[str(amap.result.group)].rate if amap.result else None
+    reason = amap.reason or "Only a five-year rate is published, and it is the risk group's."
+    models: Document = {"amap": {"1": None, "3": None, "5": rate, "reason": reason}}
+    if isinstance(risk.latest, CannotAssess):
+        return {"standing": Standing.PUBLISHED, "models": models, "reason": risk.latest.reason}
+    for name in MODEL_NAMES:
+        models[name] = {
+            str(years): risk.latest.at(name, years) if years in risk.horizons_years else None
+            for years in HORIZONS_YEARS
+        }
+        if None in models[name].values():
+            models[name]["reason"] = "Too few patients have been followed for that long."
+    return {
+        "standing": risk.standing,
+        "date": risk.day,
+        "used_images": risk.latest.used_images,
+        "models": models,
+        "reason": None,
+    }

@@ -1,0 +1,117 @@
+"""Everything about one patient as of a day. The page and the command line both show this."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import pandas as pd
+
+from liverrisk.clinical.amap import AMAP
+from liverrisk.clinical.catalogue import all_scores
+from liverrisk.clinical.score import YEAR_DAYS, Score
+from liverrisk.records.history import History, histories
+from liverrisk.records.standing import CannotAssess, Standing
+from liverrisk.records.tables import Tables
+from liverrisk.records.views import ViewGroup
+from liverrisk.registry import reading
+from liverrisk.registry.database import Registry
+from liverrisk.risk.card import EVENTS_TO_USE
+from liverrisk.risk.hcc import HccModel, Prediction
+from liverrisk.risk.visits import known_on, visit_dates
+from liverrisk.ultrasound.studies import by_view_group
+from liverrisk.ultrasound.version import model_version
+from liverrisk.workflows.patients import key_of
+from liverrisk.workflows.risk_training import active_model
+
+NO_MODEL = CannotAssess(
+    "This registry has no risk model in use. One is trained on the clinic's own labs, images and "
+    f"outcomes, and needs {EVENTS_TO_USE} patients who developed HCC during follow-up."
+)
+
+
+@dataclass(frozen=True)
+class Risk:
+    """From the registry's own model, which is applied afresh to each past visit."""
+
+    standing: Standing
+    latest: Prediction | CannotAssess
+    by_visit: dict[date, Prediction]
+    horizons_years: list[int]
+
+    @property
+    def headline_years(self) -> int:
+        return min(3, max(self.horizons_years, default=3))
+
+    @property
+    def day(self) -> date | None:
+        """The visit that `latest` counts from."""
+        return max(self.by_visit) if isinstance(self.latest, Prediction) else None
+
+
+@dataclass(frozen=True)
+class Review:
+    history: History
+    simulated: bool
+    scores: dict[str, Score]
+    amap_by_visit: dict[date, Score]
+    risk: Risk
+    studies: pd.DataFrame
+    """As from `by_view_group`."""
+    images: pd.DataFrame
+    """As in `Tables`."""
+    held_labs: pd.DataFrame
+
+    def standing_of(self, score: str, view_group: str) -> Standing:
+        """Only steatosis in the liver/kidney view has been checked against biopsy."""
+        if self.simulated:
+            return Standing.SIMULATED
+        checked = score == "steatosis" and view_group == ViewGroup.LKC
+        return Standing.VALIDATED_PUBLIC if checked else Standing.MEASURED
+
+
+def review(registry: Registry, patient_id: str, day: date) -> Review:
+    key, model = key_of(registry, patient_id), active_model(registry)
+    tables = reading.load(registry, model_version(), [key], embeddings=model is not None)
+    tables = tables.until(pd.Timestamp(day))
+    history, studies = next(histories(tables, day)), by_view_group(tables.images)
+    visits = visit_dates(tables)["date"].dt.date
+    held = reading.held_labs(registry, key)
+    return Review(
+        history,
+        registry.simulated,
+        all_scores(history),
+        {visit: score for visit in visits if (score := AMAP.apply(history.until(visit))).result},
+        _risk(model, history, tables, studies),
+        studies,
+        tables.images,
+        held[held["date"] <= pd.Timestamp(day)],
+    )
+
+
+def preview_image(registry: Registry, sha256: str) -> bytes:
+    return registry.files.get(sha256)
+
+
+def _risk(model: HccModel | None, history: History, tables: Tables, studies: pd.DataFrame) -> Risk:
+    if model is None:
+        return Risk(Standing.PUBLISHED, NO_MODEL, {}, [])
+    days, end = visit_dates(tables), history.end_of_risk
+    if end:
+        days = days[days["date"] < pd.Timestamp(end.date)]
+    predictions = (
+        model.predict(known_on(days, tables, studies), model_version()) if len(days) else []
+    )
+    visits = dict(zip(days["date"].dt.date, predictions, strict=True))
+
+    latest: Prediction | CannotAssess
+    if end:
+        latest = CannotAssess(f"It does not apply after {end.event} ({end.date}).")
+    elif not visits or (history.day - max(visits)).days > YEAR_DAYS:
+        latest = CannotAssess("There has been no visit with labs in the past year.")
+    else:
+        latest = visits[max(visits)]
+    return Risk(
+        Standing.SIMULATED if model.card.simulated else Standing.VALIDATED_REGISTRY,
+        latest,
+        {day: each for day, each in visits.items() if isinstance(each, Prediction)},
+        model.card.horizons_years,
+    )
