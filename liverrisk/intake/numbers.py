@@ -22,7 +22,7 @@ _RESULT = re.compile(
         \s*(?P<unit>.*?)\s*(?:\(?(?<![^\s\d(])(?:hh?|ll?|high|low)\)?|[*!↑↓]+)?""",
     re.VERBOSE,
 )
-_UNIT_START = re.compile(r"[^\W\d]|[%/×]|10[\^*e]?\d/")
+_UNIT_START = re.compile(r"[^\W\d]|[%×]|/\D|10[\^*e]?\d/")
 _SHAPES = {
     "point": re.compile(r"(\d*|[1-9]\d{0,2}(,\d{3})+|[1-9]\d{0,2}([ '’]\d{3})+)(\.\d+)?"),
     "comma": re.compile(r"(\d*|[1-9]\d{0,2}(\.\d{3})+|[1-9]\d{0,2}([ '’]\d{3})+)(,\d+)?"),

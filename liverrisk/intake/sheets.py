@@ -52,7 +52,8 @@ def read_text_table(data: bytes) -> list[Sheet]:
         raise _too_many_rows()
     top = "\n".join(text[:100_000].splitlines()[:_HEADER_WITHIN_ROWS])
     separator = max(_SEPARATORS, key=lambda each: _find_header(_lenient_rows(top, each))[1])
-    if _find_header(_lenient_rows(top, separator))[1] < (0, 2):
+    known, width = _find_header(_lenient_rows(top, separator))[1]
+    if width < 2:
         return []
     rows = csv.reader(
         io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
@@ -60,6 +61,8 @@ def read_text_table(data: bytes) -> list[Sheet]:
     try:
         return _sheet("", rows, usually_point=separator == ",")
     except csv.Error as error:
+        if not known:  # Prose, such as a disc's README.
+            return []
         raise RefusedError(
             f"A quotation mark is not closed, or is out of place, at or before line "
             f"{rows.line_num} ({error}). Save the table again from a spreadsheet."

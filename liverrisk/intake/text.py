@@ -4,22 +4,18 @@ import re
 import unicodedata
 from typing import TypeAlias
 
-from charset_normalizer import from_bytes
-
-from liverrisk.records.errors import RefusedError
+import chardet
 
 Cell: TypeAlias = str | float
 """A float comes from a typed source, such as a workbook, and needs no decimal convention."""
 
-_USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "gb18030", "cp932", "cp949"]
+_USUAL_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "cp932", "cp949"]
 _INVISIBLE = re.compile(r"[\x00-\x20\x7f\xa0\u200b-\u200f\ufeff]+")
 
 
 def decoded(data: bytes) -> str:
-    match = from_bytes(data, cp_isolation=_USUAL_ENCODINGS, threshold=0.5).best()
-    if match is None:
-        raise RefusedError("Its text encoding was not recognised. Save it as UTF-8.")
-    return str(match)
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_USUAL_ENCODINGS)
+    return data.decode(found["encoding"] or "utf-8", errors="replace")
 
 
 def as_text(cell: Cell) -> str:

@@ -58,8 +58,10 @@ _OTHER_UNITS = (
 def _key(unit: str) -> str:
     text = folded(unit).replace("μ", "u")
     text = re.sub(r"\{.*?\}|cells?|(?<![a-z])(?:[x×]|in )(?=\s*\d)", "", text)
-    text = re.sub(r"(?<![a-z])per(?![a-z])", "/", text).strip(" _,()[]")
-    return ("/" if text.startswith("/") else "") + re.sub(r"[^\w%]|_", "", text)
+    text = re.sub(r"(?<![a-z])per(?![a-z])", "/", text).strip(" _,()")
+    text = re.sub(r"[\^*'\[\]().]|(?<=\d)_(?=\d)", "", text)
+    # A header may write "mg_dl". Where the slash is still matters: K/uL is not kU/L.
+    return re.sub(r"[\s_/]+", "/", text.strip(" -"))
 
 
 _UNITS = {

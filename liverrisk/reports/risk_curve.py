@@ -44,7 +44,6 @@ def risk_curve(curves: Mapping[str, Floats], years: Floats, amap_group: str | No
         fixedrange=True,
     )
     figure.update_yaxes(
-        title={"text": "Risk of HCC", "standoff": 4},
         tickformat=".0%",
         rangemode="tozero",
         fixedrange=True,

@@ -16,18 +16,19 @@ from liverrisk.ultrasound.contours import contours_of
 _DEPTH_PX = 400
 """About 0.4 mm a pixel at the usual depth of 16 cm."""
 _MIN_PARENCHYMA_PX = 2000
+_MOTTLE_SIGMAS_PX = (2.5, 6.0)
 _BORDER_PX = 9
 _SEARCH_PX = 9
 _MIN_SURFACE_PX = 70
-_MIN_CAPSULE_CONTRAST = 2.5
-_STEP_COST = 2.0
+_MIN_CAPSULE_CONTRAST = 4.0
+_STEP_COST = 3.0
 _HALF_INDEX_AT_SD = 2.0
 
 
 @dataclass(frozen=True)
 class Signs:
     coarseness: float | None
-    """Mottling of a few millimetres, relative to fine speckle."""
+    """Mottling of a few millimetres, as a percentage of the brightness around it."""
     roughness: float | None
     """The capsule's departure from a smooth curve, in thousandths of the image's depth."""
 
@@ -59,15 +60,15 @@ def measure_signs(beam: Beam, liver: Mask, parenchyma: Mask) -> Signs:
 
 
 def _coarseness(image: Floats, parenchyma: Mask) -> float | None:
-    """A ratio of two bands, so gain cancels; of medians, so vessels and callipers barely count."""
-    blurred = {sigma: cv2.GaussianBlur(image, (0, 0), sigma) for sigma in (1, 2, 3, 7)}
+    """Relative to local brightness, so gain cancels; a median, so vessels barely count."""
     inside = _inset(parenchyma)
     if inside.sum() < _MIN_PARENCHYMA_PX:
         return None
-    inside &= blurred[7] > 0.6 * np.median(blurred[7][inside])  # Shadows have no texture.
-    fine = np.median(np.abs(blurred[1] - blurred[2])[inside])
-    coarse = np.median(np.abs(blurred[3] - blurred[7])[inside])
-    return float(coarse / fine) if fine and coarse else None
+    unspeckled, level = (cv2.GaussianBlur(image, (0, 0), sigma) for sigma in _MOTTLE_SIGMAS_PX)
+    inside &= level > 0.6 * np.median(level[inside])  # Shadows have no texture.
+    if not inside.any():
+        return None
+    return float(100 * np.median(np.abs(unspeckled[inside] / level[inside] - 1))) or None
 
 
 def _roughness(image: Floats, liver: Mask, in_beam: Mask) -> float | None:

@@ -144,7 +144,12 @@ def prepare(
             preview.refused_files.append(Note(draft.name, str(error)))
 
     owners = images.owners(registry) if pictures else {}
+    can_file_pictures = choices.patient_id and choices.day
+    is_disc = not can_file_pictures and any(kind is Kind.DICOM for _, kind in pictures)
     for source, kind in tracked(pictures, "Reading images", progress):
+        if is_disc and kind is Kind.PICTURE and not source.chosen:
+            preview.pass_over(source, "A picture among DICOM files, with no patient or date given.")
+            continue
         try:
             _add_image(
                 preview, _image_draft(source, kind, choices, today, registry.simulated), owners
@@ -199,7 +204,9 @@ def _open_tables(
         preview.tables += drafts
     else:
         raise RefusedError(
-            "It has no rows of data." if kind in (Kind.TEXT, Kind.WORKBOOK) else _NOT_USED
+            "It has no rows of data under a header."
+            if kind in (Kind.TEXT, Kind.WORKBOOK)
+            else _NOT_USED
         )
 
 

@@ -1,0 +1,1 @@
+"""Page components, and the guard that every page calls."""

@@ -1,0 +1,51 @@
+"""Choose a patient. The choice survives a change of page."""
+
+from typing import NoReturn
+
+import streamlit as st
+
+from liverrisk.ui.page import Clinic
+from liverrisk.workflows.patients import directory
+
+REVIEWED, UPLOADING = "reviewed patient", "uploading patient"
+"""Kept apart, so that reading about one patient never redirects an upload meant for another."""
+_PAGES = {REVIEWED: "pages/patient.py", UPLOADING: "pages/upload.py"}
+
+
+def preselect(key: str, patient_id: str | None) -> None:
+    """Takes effect the next time that the chooser is drawn."""
+    st.session_state[f"next {key}"] = patient_id
+
+
+def open_patient(patient_id: str, key: str = REVIEWED) -> NoReturn:
+    preselect(key, patient_id)
+    st.switch_page(_PAGES[key])
+
+
+def patient_labels(clinic: Clinic) -> dict[str, str]:
+    people = directory(clinic.registry)
+    return {
+        patient_id: f"{patient_id} · {name}" if name else patient_id
+        for patient_id, name in zip(people["patient_id"], people["name"], strict=True)
+    }
+
+
+def choose_patient(
+    clinic: Clinic, key: str, placeholder: str, *, labelled: bool = True
+) -> str | None:
+    labels = patient_labels(clinic)
+    if f"next {key}" in st.session_state:
+        st.session_state[key] = st.session_state.pop(f"next {key}")
+    if st.session_state.get(key) not in labels:
+        st.session_state[key] = None
+    return st.selectbox(
+        "Patient",
+        list(labels),
+        index=None,
+        format_func=labels.__getitem__,
+        key=key,
+        placeholder=placeholder,
+        filter_mode="contains",
+        label_visibility="visible" if labelled else "collapsed",
+        persist_state="session",
+    )

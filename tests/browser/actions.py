@@ -1,0 +1,67 @@
+"""What a user does, in Streamlit's widgets."""
+
+from playwright.sync_api import expect
+
+
+def settle(page):
+    page.wait_for_timeout(400)
+    expect(page.locator('[data-test-script-state="notRunning"]')).to_be_visible()
+    expect(page.locator('[data-stale="true"]')).to_have_count(0)
+    expect(page.get_by_test_id("stException")).to_have_count(0)
+
+
+def visit(page, url):
+    page.goto(url)
+    expect(page.locator("h1")).to_be_visible()
+    settle(page)
+
+
+def press(page, name, within=None):
+    (within or page).get_by_role("button", name=name, exact=name == "Save").first.click()
+    settle(page)
+
+
+def choose(page, label, option, within=None, nth=0):
+    box = (within or page).get_by_role("combobox", name=label).nth(nth)
+    box.click()
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.insert_text(option)
+    page.get_by_role("option", name=option, exact=True).or_(
+        page.get_by_role("option", name=f"{option} ·")
+    ).first.click()
+    settle(page)
+
+
+def set_date(page, label, day, within=None):
+    field = (within or page).get_by_test_id("stDateInput").filter(has_text=label)
+    field.get_by_role("spinbutton").first.click()
+    page.keyboard.type(str(day).replace("-", ""))
+    field.get_by_text(label).first.click(position={"x": 1, "y": 1})
+    settle(page)
+
+
+def upload(page, files):
+    page.locator("input[type=file]").set_input_files(
+        [
+            {
+                "name": name,
+                "mimeType": "application/octet-stream",
+                "buffer": data.encode() if isinstance(data, str) else data,
+            }
+            for name, data in files.items()
+        ]
+    )
+    expect(page.get_by_test_id("stFileChipIconSpinner")).to_have_count(0)
+    expect(page.get_by_role("button", name="Clear", exact=True)).to_be_visible()
+    settle(page)
+
+
+def plotted(page, key):
+    """The traces that a chart really holds."""
+    chart = page.locator(f".st-key-{key} .js-plotly-plot")
+    expect(chart).to_be_visible()
+    return chart.evaluate("plot => plot.data.map(t => ({name: t.name, axis: t.yaxis, y: t.y}))")
+
+
+def card(page, label):
+    return page.get_by_test_id("stMetric").filter(has_text=label)

@@ -1,0 +1,44 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.actions import card, plotted, press, visit
+
+
+@pytest.fixture(scope="module")
+def demo_url(chromium, installed, demo_file, tmp_path_factory):
+    copy = shutil.copy(demo_file, tmp_path_factory.mktemp("demo"))
+    with installed.serving("demo", "--db", copy) as url:
+        yield url
+
+
+@pytest.mark.parametrize("path", ["", "patient", "upload", "imports", "models"])
+def test_every_page_opens_by_deep_link_and_says_it_is_simulated(page, demo_url, path):
+    visit(page, f"{demo_url}/{path}")
+    expect(page.get_by_text("Demo clinic: every patient")).to_be_visible()
+
+
+def test_a_demo_patient_has_a_fused_risk(page, demo_url):
+    visit(page, demo_url)
+    press(page, "growing nodular")
+    expect(card(page, "Fused HCC risk, 3 years")).to_contain_text("%")
+    curves = {trace["name"]: trace["y"] for trace in plotted(page, "risk-curve")}
+    assert list(curves) == ["Cox", "Forest", "Fused", "aMAP high group"]
+    assert curves["Fused"][-1] == pytest.approx((curves["Cox"][-1] + curves["Forest"][-1]) / 2)
+    (by_visit,) = (trace["y"] for trace in plotted(page, "timeline") if trace["name"] == "Fused")
+    assert by_visit[-1] > 2 * by_visit[0]
+    expect(page.get_by_text("From labs and images")).to_be_visible()
+
+    page.get_by_role("link", name="Models").click()
+    expect(page.get_by_text("in use").first).to_be_visible()
+    page.get_by_role("link", name="Patient", exact=True).click()
+    expect(page.locator("h1")).to_have_text("Demo Case 3")
+
+
+def test_the_example_files_can_be_uploaded(page, demo_url):
+    visit(page, f"{demo_url}/upload")
+    press(page, "Try the example files")
+    expect(page.locator(".st-key-contact-sheet img")).to_have_count(6)
+    press(page, "Save")
+    expect(page.get_by_text("Saved 25 records; 1 skipped.")).to_be_visible()

@@ -1,0 +1,61 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from liverrisk.registry.database import Registry
+from tests.support import PATIENTS, ROOT, Installed, bring, need
+
+settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(os.environ.get("LIVERRISK_SHARED", ROOT.parent / "shared"))
+    need((folder / "data").is_dir(), f"the public data sets are not in {folder}")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def byra(shared):
+    return shared / "data" / "ultrasound" / "byra" / "images"
+
+
+@pytest.fixture
+def empty(tmp_path):
+    with Registry(tmp_path / "registry.duckdb") as registry:
+        yield registry
+
+
+@pytest.fixture
+def registry(empty):
+    """With patients 007 and A2."""
+    assert bring(empty, PATIENTS).stored == 2
+    return empty
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    """The product as a user gets it: built as a wheel, and run from another folder."""
+    folder = tmp_path_factory.mktemp("installed")
+    python = [sys.executable, "-m"]
+    subprocess.run(
+        [*python, "hatchling", "build", "-t", "wheel", "-d", folder], cwd=ROOT, check=True
+    )
+    install = ["pip", "install", "-q", "--no-deps", "--no-index", "--target", folder / "site"]
+    subprocess.run([*python, *install, *folder.glob("*.whl")], check=True)
+    return Installed(folder)
+
+
+@pytest.fixture(scope="session")
+def demo_file(installed):
+    path = installed.folder / "demo.duckdb"
+    assert installed.run("demo", "--build-only", "--db", path) == (
+        0,
+        {"db": str(path), "built": True},
+    )
+    return path

@@ -1,0 +1,192 @@
+"""What several test files need."""
+
+import io
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+import zipfile
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pytest
+from PIL import Image
+from pydicom import Dataset, uid
+from typer.testing import CliRunner
+
+from liverrisk.cli import app
+from liverrisk.intake.sources import Source
+from liverrisk.workflows.patients import history_of
+from liverrisk.workflows.preview import Choices, prepare
+from liverrisk.workflows.saving import save
+
+ROOT = Path(__file__).parent.parent
+TODAY = date(2026, 6, 30)
+PATIENTS = """patient_id,name,birth_date,sex,aetiology,cirrhosis
+007,Test Müller,1961-03-14,male,hepatitis B,yes
+A2,Test Ng,1974-11-02,female,MASLD,yes
+"""
+LAB_HEADER = "patient_id,date,test,value,unit\n"
+
+
+def need(available, reason):
+    if not available:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+
+
+def preview_of(registry, files, today=TODAY, **choices):
+    files = files if isinstance(files, dict) else {"table.csv": files}
+    sources = [
+        Source.of_bytes(name, data.encode() if isinstance(data, str) else data)
+        for name, data in files.items()
+    ]
+    return prepare(registry, sources, Choices(**choices), today)
+
+
+def bring(registry, files, today=TODAY, **choices):
+    """Import one table's text, or several files by name."""
+    return save(registry, preview_of(registry, files, today, **choices), "tester", today)
+
+
+def history(registry, patient_id="007", day=TODAY):
+    return history_of(registry, patient_id, day)
+
+
+def labs(registry, patient_id="007"):
+    return [
+        (str(lab.date), str(lab.analyte), f"{lab.comparator or ''}{lab.value:.8g}")
+        for lab in history(registry, patient_id).labs
+    ]
+
+
+def reasons(summary):
+    return " ".join(note.reason for note in summary.refused)
+
+
+def cli(*arguments):
+    result = CliRunner().invoke(app, [*map(str, arguments), "--json"], catch_exceptions=False)
+    return result.exit_code, json.loads(result.stdout) if result.exit_code < 2 else result.stderr
+
+
+def grey_of(path):
+    with Image.open(path) as image:
+        return np.asarray(image.convert("L"))
+
+
+def noise(seed=0, shape=(96, 128)):
+    return np.random.default_rng(seed).integers(0, 255, shape, np.uint8)
+
+
+def dataset(pixels, patient_id="007", day="20260217", photometric="MONOCHROME2", **tags):
+    made = Dataset()
+    made.SOPClassUID, made.Modality = uid.UltrasoundImageStorage, "US"
+    made.PatientID, made.StudyDate = patient_id, day
+    made.set_pixel_data(pixels, photometric, 8)
+    made.update(tags)
+    return made
+
+
+def written(made):
+    stream = io.BytesIO()
+    made.save_as(stream, enforce_file_format=True)
+    return stream.getvalue()
+
+
+def dicom(pixels, *whose, **tags):
+    return written(dataset(pixels, *whose, **tags))
+
+
+def region(left, top, right, bottom, cm_per_px=0.03, kind=1, units=3):
+    item = Dataset()
+    item.RegionSpatialFormat, item.RegionDataType = 1, kind
+    item.RegionLocationMinX0, item.RegionLocationMinY0 = left, top
+    item.RegionLocationMaxX1, item.RegionLocationMaxY1 = right, bottom
+    item.PhysicalUnitsXDirection = item.PhysicalUnitsYDirection = units
+    item.PhysicalDeltaX = item.PhysicalDeltaY = cm_per_px
+    return item
+
+
+def png(pixels):
+    stream = io.BytesIO()
+    Image.fromarray(pixels).save(stream, "PNG")
+    return stream.getvalue()
+
+
+def zipped(files):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return stream.getvalue()
+
+
+def workbook(sheets, epoch=None, formats=None):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    book.epoch = epoch or book.epoch
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+        for cell, number_format in (formats or {}).items():
+            sheet[cell].number_format = number_format
+    stream = io.BytesIO()
+    book.save(stream)
+    return stream.getvalue()
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@dataclass
+class Installed:
+    folder: Path
+
+    @property
+    def options(self):
+        site = str(self.folder / "site")
+        settings = {"PYTHONPATH": site, "STREAMLIT_SERVER_HEADLESS": "true"}
+        return {"cwd": self.folder, "env": os.environ | settings}
+
+    def command(self, *arguments):
+        return [sys.executable, self.folder / "site" / "bin" / "liverrisk", *map(str, arguments)]
+
+    def run(self, *arguments):
+        done = subprocess.run(
+            self.command(*arguments, "--json"), capture_output=True, **self.options
+        )
+        assert done.stdout, done.stderr.decode()
+        return done.returncode, json.loads(done.stdout)
+
+    @contextmanager
+    def serving(self, *arguments):
+        port = free_port()
+        with listening(self.command(*arguments, "--port", port), port, **self.options) as url:
+            yield url
+
+
+@contextmanager
+def listening(command, port, **options):
+    url = f"http://127.0.0.1:{port}"
+    with subprocess.Popen(command, **options) as server:
+        try:
+            for _ in range(600):
+                assert server.poll() is None, "the server stopped"
+                try:
+                    urllib.request.urlopen(f"{url}/_stcore/health").close()
+                    break
+                except OSError:
+                    time.sleep(0.1)
+            yield url
+        finally:
+            server.terminate()

@@ -1,0 +1,143 @@
+"""The shipped weights, on real and simulated images."""
+
+import cv2
+import numpy as np
+import pandas as pd
+import pytest
+
+from liverrisk.phantom.liver import Liver, render
+from liverrisk.records.imaging import Pane
+from liverrisk.records.views import Viewpoint
+from liverrisk.settings import shipped
+from liverrisk.training import datasets
+from liverrisk.training.perturb import PERTURBATIONS
+from liverrisk.ultrasound.beam import find_beam
+from liverrisk.ultrasound.panes import split_screens
+from liverrisk.ultrasound.scoring import shipped_scorer
+from liverrisk.ultrasound.studies import by_view_group
+from tests.support import grey_of
+
+
+def rgb(grey):
+    return np.dstack([grey] * 3)
+
+
+def score(*frames):
+    return shipped_scorer().score(Pane(tuple(f if f.ndim == 3 else rgb(f) for f in frames)))
+
+
+def phantom_mean(name, liver):
+    return np.mean([getattr(score(render(liver, view, 1).grey)[0], name) for view in Viewpoint])
+
+
+def test_the_models_fit_their_budget():
+    assert sum(path.stat().st_size for path in shipped("models").iterdir()) < 60e6
+
+
+def test_text_scales_and_traces_are_removed(byra):
+    grey = grey_of(byra / "p02_f0.png")
+    beam = find_beam(grey)
+    kept = beam.on_image(beam.mask)
+    ecg, grey_bar, tissue = np.s_[375:, :200], np.s_[:130, 605:], np.s_[120:320, 220:420]
+    assert (grey[ecg].any(), grey[grey_bar].any()) == (True, True)
+    assert (kept[ecg].any(), kept[grey_bar].any(), kept[tissue].all()) == (False, False, True)
+
+
+def test_the_outline_matches_held_out_annotations(shared):
+    index = datasets.aul_index(shared / "data" / "ultrasound")
+    assert not set(index.loc[index["held_out"], "group"]) & set(
+        index.loc[~index["held_out"], "group"]
+    )
+    dice = []
+    for path in index.loc[index["held_out"], "path"][::5]:
+        truth = datasets.read_aul(path)
+        if liver := score(truth.grey)[1]:
+            found = liver.beam.on_image(liver.outline.liver)
+            dice.append(2 * (found & truth.liver).sum() / (found.sum() + truth.liver.sum()))
+    assert len(dice) >= 19
+    assert np.mean(dice) > 0.9
+
+
+def test_the_shipped_head_separates_lean_from_fatty_livers(byra):
+    """These patients were in training, so this checks the files and the path, not accuracy."""
+    lean = [score(grey_of(byra / f"p{n:02}_f0.png"))[0] for n in (4, 6, 10, 16)]
+    fatty = [score(grey_of(byra / f"p{n:02}_f0.png"))[0] for n in (26, 36, 38, 52)]
+    assert max(each.steatosis for each in lean) < 0.33 < 0.5 < min(each.steatosis for each in fatty)
+    for each in lean + fatty:
+        assert list(each.confidences) == sorted(each.confidences, reverse=True)
+        assert each.embedding.shape == (512,)
+
+
+@pytest.mark.parametrize("change", ["gain -20%", "gain +20%"])
+def test_scores_do_not_follow_the_gain_knob(byra, change):
+    grey = grey_of(byra / "p44_f0.png")
+    before, after = score(grey)[0], score(PERTURBATIONS[change](grey))[0]
+    assert after.steatosis == pytest.approx(before.steatosis, abs=0.03)
+    assert after.fibrosis == pytest.approx(before.fibrosis, abs=0.05)
+
+
+def test_each_score_rises_with_its_own_cause_in_the_phantom():
+    healthy, fatty, nodular = Liver(), Liver(fat_percent=70), Liver(nodularity=1)
+    assert phantom_mean("steatosis", fatty) > phantom_mean("steatosis", healthy) + 0.2
+    assert phantom_mean("fibrosis", nodular) > phantom_mean("fibrosis", healthy) + 0.2
+    assert phantom_mean("fibrosis", fatty) < phantom_mean("fibrosis", healthy) + 0.05
+
+
+def test_what_is_not_a_liver_gets_no_number(shared):
+    heads = datasets.fetal_heads(shared / "data" / "ultrasound", held_out=True)
+    blanks = [np.full((480, 640), level, np.uint8) for level in (0, 128, 255)]
+    for grey in [*map(grey_of, heads), *blanks, np.ones((1, 900), np.uint8)]:
+        measured = score(grey)[0]
+        assert (measured.steatosis, measured.fibrosis, bool(measured.reason)) == (None, None, True)
+
+
+def test_a_colour_overlay_is_refused_but_a_tint_is_not(byra):
+    image = rgb(grey_of(byra / "p44_f0.png"))
+    assert score((image * (1, 0.85, 0.62)).astype(np.uint8))[0].steatosis is not None
+    doppler = cv2.circle(image.copy(), (330, 170), 20, (220, 30, 20), -1)
+    box = cv2.rectangle(image.copy(), (290, 130), (370, 200), (0, 90, 255), -1)
+    for overlaid in (doppler, cv2.addWeighted(image, 0.6, box, 0.4, 0)):
+        assert "colour overlay" in score(overlaid)[0].reason
+
+
+def test_a_clip_is_the_mean_of_its_frames(byra):
+    frames = [grey_of(byra / name) for name in ("p04_f0.png", "p26_f0.png")]
+    singly = [score(frame)[0].steatosis for frame in frames]
+    assert score(*frames)[0].steatosis == pytest.approx(np.mean(singly), abs=1e-5)
+
+
+def test_two_fans_are_split_even_when_they_touch():
+    fan = render(Liver(), Viewpoint.RIGHT_INTERCOSTAL, 0).grey
+    assert len(split_screens((Pane((rgb(fan),)),))) == 1
+    for half in (fan, fan[:, 120:520]):
+        left, right = split_screens((Pane((rgb(np.hstack([half, half])),)),))
+        assert (
+            right.corner_px[1] == left.frames_rgb[0].shape[1] == pytest.approx(half.shape[1], abs=6)
+        )
+
+
+def test_no_single_image_is_split(shared):
+    paths = datasets.aul_index(shared / "data" / "ultrasound")["path"]
+    assert {len(split_screens((Pane((rgb(grey_of(path)),)),))) for path in paths} == {1}
+
+
+def test_scores_are_averaged_within_groups_and_then_across_them():
+    rows = [
+        ("left-longitudinal", 0.1, False),
+        ("left-transverse", 0.2, False),
+        ("left-transverse", 0.3, False),
+        ("intercostal-kidney", 0.4, False),
+        ("subcostal-kidney", 0.8, False),
+        (None, 0.6, False),
+        ("right-intercostal", 1.0, True),
+        ("right-intercostal", None, False),
+    ]
+    images = pd.DataFrame(rows, columns=["viewpoint", "steatosis", "excluded"]).assign(
+        patient_key=1, date=pd.Timestamp("2026-01-01"), fibrosis=0.0, coarseness=1.0, roughness=1.0
+    )
+    images["embedding"] = [np.full(2, value, float) for value in images["steatosis"]]
+    groups = by_view_group(images).set_index("view_group")
+    expected = {"LLL": 0.2, "LKC": 0.6, "SC": 0.8, "all": (0.2 + 0.6 + 0.8 + 0.6) / 4}
+    assert groups["steatosis"].to_dict() == pytest.approx(expected)
+    assert groups["embedding"].str[0].to_dict() == pytest.approx(expected)
+    assert groups["images"].to_dict() == {"LLL": 3, "LKC": 2, "SC": 1, "all": 6}
