@@ -44,7 +44,7 @@ def test_text_scales_and_traces_are_removed(byra):
 
 
 def test_the_outline_matches_held_out_annotations(shared):
-    index = datasets.aul_index(shared / "data" / "ultrasound")
+    index = datasets.aul_index(shared / "data")
     assert not set(index.loc[index["held_out"], "group"]) & set(
         index.loc[~index["held_out"], "group"]
     )
@@ -84,7 +84,7 @@ def test_each_score_rises_with_its_own_cause_in_the_phantom():
 
 
 def test_what_is_not_a_liver_gets_no_number(shared):
-    heads = datasets.fetal_heads(shared / "data" / "ultrasound", held_out=True)
+    heads = datasets.fetal_heads(shared / "data", held_out=True)
     blanks = [np.full((480, 640), level, np.uint8) for level in (0, 128, 255)]
     for grey in [*map(grey_of, heads), *blanks, np.ones((1, 900), np.uint8)]:
         measured = score(grey)[0]
@@ -117,7 +117,7 @@ def test_two_fans_are_split_even_when_they_touch():
 
 
 def test_no_single_image_is_split(shared):
-    paths = datasets.aul_index(shared / "data" / "ultrasound")["path"]
+    paths = datasets.aul_index(shared / "data")["path"]
     assert {len(split_screens((Pane((rgb(grey_of(path)),)),))) for path in paths} == {1}
 
 

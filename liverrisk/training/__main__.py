@@ -17,20 +17,20 @@ from liverrisk.training.fibrosis import fit_reference
 from liverrisk.training.outline import train_outline
 from liverrisk.training.steatosis import train_steatosis
 from liverrisk.ultrasound.scoring import Scorer
-from liverrisk.ultrasound.version import FIBROSIS_FILE, OUTLINE_FILE, STEATOSIS_FILE
+from liverrisk.ultrasound.version import FIBROSIS_FILE, OUTLINE_FILE
 
 
 def main(
-    data: Annotated[Path, typer.Argument(exists=True, help="Holds aul/, byra/ and fetal-head/.")],
+    data: Annotated[Path, typer.Argument(exists=True, help="Holds ultrasound/ and dicom/.")],
     out: Annotated[Path, typer.Argument(help="A U-Net that is already here is kept.")],
 ) -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     out.mkdir(parents=True, exist_ok=True)
     if not (out / OUTLINE_FILE).exists():
-        train_outline(data, out / OUTLINE_FILE, out / "unet.checkpoint")
+        train_outline(data, out / OUTLINE_FILE, out)
     unet = load_weights(LiverUNet(), out / OUTLINE_FILE)
     figures = {
-        "steatosis_byra": train_steatosis(data, unet, out / STEATOSIS_FILE),
+        "steatosis_byra": train_steatosis(data, unet, out),
         "fibrosis_reference_images": fit_reference(data, unet, out / FIBROSIS_FILE),
         **evaluate(data, Scorer.from_folder(out)),
     }

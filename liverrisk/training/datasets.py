@@ -1,4 +1,4 @@
-"""Read the public ultrasound sets. docs/models.md gives their sources and the folder layout."""
+"""Read the public ultrasound sets. models/README.md gives their sources and the folder layout."""
 
 import json
 from dataclasses import dataclass
@@ -10,10 +10,14 @@ import pandas as pd
 from PIL import Image
 from sklearn.model_selection import StratifiedGroupKFold
 
+from liverrisk.intake.dicom import read_dicom
 from liverrisk.records.arrays import Mask, Pixels
 
 SEED = 2026
+_AUL, _BYRA, _FETAL = (Path("ultrasound", name) for name in ("aul", "byra", "fetal-head"))
 _HELD_OUT_ONE_IN = 5
+_VENDOR_TRAINING = ("JPGLosslessP14SV1_1s_1f_8b", "gdcm-US-ALOKA-16", "US1_UNCR")
+_VENDOR_HELD_OUT = ("examples_ybr_color", "color-px")
 
 
 @dataclass(frozen=True)
@@ -35,8 +39,8 @@ def read_grey(path: Path) -> Pixels:
 
 def aul_index(data: Path) -> pd.DataFrame:
     """One row per image with a liver outline. Repeats of one examination share a `group`."""
-    index = pd.read_csv(data / "aul" / "index.csv")
-    index["path"] = [data / "aul" / file for file in index["file"]]
+    index = pd.read_csv(data / _AUL / "index.csv")
+    index["path"] = [data / _AUL / file for file in index["file"]]
     index = index[[_polygon_path(path, "liver").exists() for path in index["path"]]]
     folds = StratifiedGroupKFold(_HELD_OUT_ONE_IN, shuffle=True, random_state=SEED)
     _, held_out = next(folds.split(index, index["label"], index["group"]))
@@ -55,8 +59,8 @@ def aul_mask(path: Path, kind: str, grey: Pixels) -> Mask:
 
 def byra_index(data: Path) -> pd.DataFrame:
     """One row per frame, with `patient_id`, biopsy `fat_percent` and `grade`."""
-    index = pd.read_csv(data / "byra" / "labels.csv")
-    index["path"] = [data / "byra" / file for file in index["file"]]
+    index = pd.read_csv(data / _BYRA / "labels.csv")
+    index["path"] = [data / _BYRA / file for file in index["file"]]
     return index.assign(outlined=index["patient_id"].astype(str).isin(_byra_outlines()))
 
 
@@ -67,8 +71,19 @@ def read_outlined_byra(path: Path, patient_id: int) -> Outlined:
 
 
 def fetal_heads(data: Path, *, held_out: bool) -> list[Path]:
-    paths = sorted((data / "fetal-head").glob("*.png"))
+    paths = sorted((data / _FETAL).glob("*.png"))
     return [path for i, path in enumerate(paths) if (i % 3 == 0) == held_out]
+
+
+def other_organs(data: Path, *, held_out: bool) -> list[Pixels]:
+    """From pydicom's samples: a heart, a pelvis and a lymph node, or two other hearts."""
+    greys = []
+    for path in sorted((data / "dicom").glob("*.dcm")):
+        if path.stem in (_VENDOR_HELD_OUT if held_out else _VENDOR_TRAINING):
+            with path.open("rb") as stream:
+                frames = [frame for pane in read_dicom(stream).panes for frame in pane.frames_rgb]
+            greys += [cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in frames]
+    return greys
 
 
 def _byra_outlines() -> dict[str, list[list[float]]]:

@@ -25,9 +25,6 @@ from liverrisk.ultrasound.scoring import Liver, Scorer
 
 def evaluate(data: Path, scorer: Scorer) -> dict[str, Any]:
     aul, byra = datasets.aul_index(data), datasets.byra_index(data)
-    normal = [
-        _score(scorer, path)[0].steatosis for path in aul.loc[aul["label"] == "normal", "path"]
-    ]
     aul, byra = aul[aul["held_out"]], byra[~byra["outlined"]]
     rows = [_aul_row(scorer, path) for path in aul["path"]]
     aul = aul.join(pd.DataFrame(rows, index=aul.index))
@@ -50,9 +47,7 @@ def evaluate(data: Path, scorer: Scorer) -> dict[str, Any]:
             "flagged, lesion-free held-out AUL": _mean(clear["flagged"], clear["group"]),
             "flagged, Byra": _mean(list(map(_flagged, unseen)), byra["patient_id"]),
         },
-        "lesion-free AUL graded S2 or worse": _mean(
-            [steatosis_grade(score) >= 2 for score in normal if score is not None]
-        ),
+        "graded S2 or worse, lesion-free held-out AUL": _mean(clear["fatty"], clear["group"]),
         "mean_change_held_out_aul": _stability(scorer, aul["path"].iloc[::3]),
         "phantom_spearman": _phantom_response(scorer),
     }
@@ -65,13 +60,19 @@ def _score(scorer: Scorer, image: Path | Pixels) -> tuple[Measurement, Liver | N
 
 def _aul_row(scorer: Scorer, path: Path) -> dict[str, float]:
     """Dice is taken whether or not the image is refused, so that refusing cannot improve it."""
-    truth, liver = datasets.read_aul(path), _score(scorer, path)[1]
+    truth, (measured, liver) = datasets.read_aul(path), _score(scorer, path)
     beam = find_beam(truth.grey)
     assert beam is not None
     found = outline(scorer.unet, beam)
     hit = liver is not None and _dice(beam.on_image(found.lesion), truth.lesion) > 0.2
     dice = _dice(beam.on_image(found.liver), truth.liver)
-    return {"dice": dice, "refused": liver is None, "flagged": _flagged(liver), "found": hit}
+    return {
+        "dice": dice,
+        "refused": liver is None,
+        "flagged": _flagged(liver),
+        "found": hit,
+        "fatty": measured.steatosis is not None and steatosis_grade(measured.steatosis) >= 2,
+    }
 
 
 def _flagged(liver: Liver | None) -> bool:

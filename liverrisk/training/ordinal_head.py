@@ -20,7 +20,7 @@ _FEATURE_SETS = [
     [("parenchyma", 2), ("parenchyma", 3)],
     [("parenchyma", 2), ("parenchyma", 3), ("beam", 2), ("beam", 3)],
 ]
-_PENALTIES = (0.02, 0.07)
+_PENALTIES = (0.007, 0.02, 0.07)
 CONFIGURATIONS = len(_FEATURE_SETS) * len(_PENALTIES)
 
 
@@ -51,10 +51,17 @@ class Head:
         )
 
 
-def fit_head(patients: Biopsied) -> Head:
+def fit_head(patients: Biopsied, elsewhere: Floats) -> Head:
+    """`elsewhere` is the mean of the features of lesion-free livers from other scanners.
+
+    Those have no fat labels. Their gap from the fat-free patients here is taken for a difference
+    of scanner, and penalised like any other drift; otherwise they all read as less than no fat.
+    """
+    gap = elsewhere - patients.features[patients.grade == 0].mean(axis=0)
+    drifts = np.vstack([*patients.drifts, np.tile(gap, (len(patients.grade), 1))])
     target = np.sqrt(patients.fat_percent / 100)  # Spreads out the low end, where 5% matters.
     fits = {
-        f"{blocks}, penalty {penalty}": _ridge(patients, target, blocks, penalty)
+        f"{blocks}, penalty {penalty}": _ridge(patients.features, drifts, target, blocks, penalty)
         for blocks in _FEATURE_SETS
         for penalty in _PENALTIES
     }
@@ -70,23 +77,27 @@ def fit_head(patients: Biopsied) -> Head:
 
 
 def _ridge(
-    patients: Biopsied, target: Floats, blocks: list[tuple[str, int]], penalty: float
+    all_features: Floats,
+    all_drifts: Floats,
+    target: Floats,
+    blocks: list[tuple[str, int]],
+    penalty: float,
 ) -> tuple[Floats, float, Floats]:
     """Weights, bias and leave-one-out predictions. Drift under other settings is penalised too."""
     used = np.concatenate(
         [np.arange(FEATURES[block].start, FEATURES[block].stop) for block in blocks]
     )
-    features = patients.features[:, used]
+    features = all_features[:, used]
     spread = features.std(axis=0)
     scale = (spread + 0.3 * spread.mean()) * np.sqrt(len(used))
     centred = (features - features.mean(axis=0)) / scale
-    drifts = patients.drifts[..., used].reshape(-1, len(used)) / scale
+    drifts = all_drifts[:, used] / scale
     cost = drifts.T @ drifts / len(drifts) + penalty * np.eye(len(used))
 
     count = len(target)
     solver = np.linalg.solve(centred.T @ centred + count * cost, centred.T)
     hat = centred @ solver + 1 / count
     left_out = target - (target - hat @ target) / (1 - np.diag(hat))
-    weights = np.zeros(patients.features.shape[1])
+    weights = np.zeros(all_features.shape[1])
     weights[used] = solver @ target / scale
-    return weights, float(target.mean() - patients.features.mean(axis=0) @ weights), left_out
+    return weights, float(target.mean() - all_features.mean(axis=0) @ weights), left_out

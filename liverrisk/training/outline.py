@@ -1,12 +1,15 @@
 """Train the liver U-Net on AUL, with outlined Byra frames, phantoms and non-liver images."""
 
 import logging
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from monai.losses.dice import DiceLoss
 from torch.nn import functional
+from torch.optim.lr_scheduler import OneCycleLR
 
 from liverrisk.nets.resnet import INPUT_SHAPE
 from liverrisk.nets.unet import LiverUNet
@@ -20,32 +23,49 @@ from liverrisk.ultrasound.beam import find_beam, resized
 
 log = logging.getLogger(__name__)
 
-STEPS = 4200
 _BATCH = 12
-# Most steps run on small images, which is over twice as fast; the rest adapt to full size.
-_SMALL_SHAPE, _SMALL_SHARE = (128, 160), 0.65
-_STORED_SHAPE = (240, 320)
+_SMALL_SHAPE, _STORED_SHAPE = (128, 160), (240, 320)
 _CHECKPOINT_EVERY = 100
 
 
-def train_outline(data: Path, weights: Path, checkpoint: Path, steps: int = STEPS) -> None:
-    """Resumes from `checkpoint` if it exists. Each step is seeded by its number."""
+@dataclass(frozen=True)
+class _Stage:
+    name: str
+    steps: int
+    learning_rate: float
+    small_share: float
+    """Steps on small images are over twice as fast; the rest adapt to full size."""
+    hard_negatives: bool
+
+
+_STAGES = (_Stage("main", 4200, 1e-3, 0.65, False), _Stage("refine", 400, 1.5e-4, 0, True))
+
+
+def train_outline(data: Path, weights: Path, checkpoints: Path) -> None:
+    """Resumes from the checkpoints in that folder. Each step is seeded by its number."""
     torch.manual_seed(SEED)
-    images, chances = _training_images(data)
     network = LiverUNet()
     load_imagenet(network.encoder)
     channels_last(network)
+    for stage in _STAGES:
+        _train(network, data, stage, checkpoints / f"{stage.name}.checkpoint")
+    save_weights(network, weights)
+
+
+def _train(network: LiverUNet, data: Path, stage: _Stage, checkpoint: Path) -> None:
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 1e-3, steps, pct_start=0.06)
-    parts = {"network": network, "optimiser": optimiser, "schedule": schedule}
+    schedule = OneCycleLR(optimiser, stage.learning_rate, stage.steps, pct_start=0.06)
+    parts: dict[str, Any] = {"network": network, "optimiser": optimiser, "schedule": schedule}
     if checkpoint.exists():
         for name, state in torch.load(checkpoint, weights_only=True).items():
-            parts[name].load_state_dict(state)  # type: ignore[attr-defined]
+            parts[name].load_state_dict(state)
+    if schedule.last_epoch == stage.steps:
+        return
 
-    losses = []
-    for step in range(schedule.last_epoch, steps):
+    images, chances = _training_images(data, hard_negatives=stage.hard_negatives)
+    for step in range(schedule.last_epoch, stage.steps):
         rng = np.random.default_rng([SEED, step])
-        shape = _SMALL_SHAPE if step < _SMALL_SHARE * steps else INPUT_SHAPE
+        shape = _SMALL_SHAPE if step < stage.small_share * stage.steps else INPUT_SHAPE
         picks = rng.choice(len(images), _BATCH, p=chances)
         batch = np.stack([augmented(images[i] / np.float32(255), shape, rng) for i in picks])
         loss = _loss(network, torch.from_numpy(batch).permute(0, 3, 1, 2))
@@ -53,12 +73,9 @@ def train_outline(data: Path, weights: Path, checkpoint: Path, steps: int = STEP
         torch.autograd.backward(loss)
         optimiser.step()
         schedule.step()
-        losses.append(loss.item())
         if (step + 1) % _CHECKPOINT_EVERY == 0:
-            log.info("step %d of %d: loss %.3f", step + 1, steps, np.mean(losses[-100:]))
-            states = {name: part.state_dict() for name, part in parts.items()}  # type: ignore[attr-defined]
-            torch.save(states, checkpoint)
-    save_weights(network, weights)
+            log.info("%s: step %d of %d, loss %.3f", stage.name, step + 1, stage.steps, loss.item())
+            torch.save({name: part.state_dict() for name, part in parts.items()}, checkpoint)
 
 
 def _loss(network: LiverUNet, batch: torch.Tensor) -> torch.Tensor:
@@ -70,7 +87,7 @@ def _loss(network: LiverUNet, batch: torch.Tensor) -> torch.Tensor:
     return loss + 0.2 * functional.binary_cross_entropy_with_logits(presence, shows_liver)
 
 
-def _training_images(data: Path) -> tuple[list[Pixels], list[float]]:
+def _training_images(data: Path, *, hard_negatives: bool) -> tuple[list[Pixels], list[float]]:
     """Every training image as planes, and the chance of drawing each."""
     rng = np.random.default_rng(SEED)
     aul, byra = datasets.aul_index(data), datasets.byra_index(data)
@@ -89,13 +106,18 @@ def _training_images(data: Path) -> tuple[list[Pixels], list[float]]:
         (0.045, [no_liver(synthetic.phantom_without_liver(rng)) for _ in range(200)]),
         (0.025, [no_liver(synthetic.not_ultrasound(rng)) for _ in range(200)]),
     ]
+    if hard_negatives:
+        sources += [
+            (0.08, list(map(no_liver, datasets.other_organs(data, held_out=False)))),
+            (0.07, [no_liver(synthetic.liver_replaced(liver, rng)) for liver in livers]),
+        ]
     images: list[Pixels] = []
     chances: list[float] = []
     for share, source in sources:
         usable = [planes for image in source if (planes := _planes(image)) is not None]
         images += usable
         chances += [share / len(usable)] * len(usable)
-    return images, chances
+    return images, [chance / sum(chances) for chance in chances]
 
 
 def _planes(image: Outlined) -> Pixels | None:

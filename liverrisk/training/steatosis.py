@@ -1,5 +1,6 @@
 """Train and evaluate steatosis scoring on Byra's biopsied patients."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -22,29 +23,37 @@ from liverrisk.training.perturb import PERTURBATIONS
 from liverrisk.ultrasound.beam import find_beam
 from liverrisk.ultrasound.outline import outline
 from liverrisk.ultrasound.scoring import Liver
+from liverrisk.ultrasound.version import ENCODER_FILE, STEATOSIS_FILE
 
 
-def train_steatosis(data: Path, unet: LiverUNet, weights: Path) -> dict[str, Any]:
+def train_steatosis(data: Path, unet: LiverUNet, out: Path) -> dict[str, Any]:
     """Write the weights, and return figures from nested leave-one-patient-out validation."""
     network = SteatosisNet()
     load_imagenet(network.encoder)
     # Rounded as the file will be, so that the head is fitted to the features it will get.
     channels_last(network).eval().half().float().requires_grad_(False)
-    patients = _biopsied(data, unet, network)
 
-    head = fit_head(patients)
-    network.head.weight.copy_(torch.from_numpy(head.weights))
-    network.head.bias.copy_(torch.from_numpy(head.biases))
-    save_weights(network, weights)
-    return {"chosen": head.description, "configurations": CONFIGURATIONS, **_validate(patients)}
-
-
-def _biopsied(data: Path, unet: LiverUNet, network: SteatosisNet) -> Biopsied:
     def features(grey: Pixels) -> Floats:
         beam = find_beam(grey)
         assert beam is not None
         return Liver(beam, outline(unet, beam)).through(network)[1].astype(float)
 
+    patients, aul = _biopsied(data, features), datasets.aul_index(data)
+    lesion_free = aul.loc[(aul["label"] == "normal") & ~aul["held_out"], "path"]
+    elsewhere = np.mean([features(datasets.read_grey(path)) for path in lesion_free], axis=0)
+    head = fit_head(patients, elsewhere)
+    network.head.weight.copy_(torch.from_numpy(head.weights))
+    network.head.bias.copy_(torch.from_numpy(head.biases))
+    save_weights(network.encoder, out / ENCODER_FILE)
+    save_weights(network.head, out / STEATOSIS_FILE)
+    return {
+        "chosen": head.description,
+        "configurations": CONFIGURATIONS,
+        **_validate(patients, elsewhere),
+    }
+
+
+def _biopsied(data: Path, features: Callable[[Pixels], Floats]) -> Biopsied:
     means, drifts = [], []
     by_patient = datasets.byra_index(data).groupby("patient_id")
     for _, frames in by_patient:
@@ -61,11 +70,11 @@ def _biopsied(data: Path, unet: LiverUNet, network: SteatosisNet) -> Biopsied:
     return Biopsied(np.array(means), np.array(drifts), *labels)
 
 
-def _validate(patients: Biopsied) -> dict[str, Any]:
+def _validate(patients: Biopsied, elsewhere: Floats) -> dict[str, Any]:
     count = len(patients.grade)
     scores, changes = np.zeros(count), np.zeros((count, len(PERTURBATIONS)))
     for row in range(count):
-        head = fit_head(patients[np.arange(count) != row])
+        head = fit_head(patients[np.arange(count) != row], elsewhere)
         scores[row] = head.score(patients.features[row])
         changes[row] = np.abs(
             head.score(patients.features[row] + patients.drifts[row]) - scores[row]

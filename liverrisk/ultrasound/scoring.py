@@ -23,7 +23,7 @@ from liverrisk.ultrasound.colour import has_colour_overlay
 from liverrisk.ultrasound.contours import polygon, preview_jpeg
 from liverrisk.ultrasound.fibrosis import Reference, Signs, measure_signs
 from liverrisk.ultrasound.outline import Outline, as_input, outline
-from liverrisk.ultrasound.version import FIBROSIS_FILE, OUTLINE_FILE, STEATOSIS_FILE
+from liverrisk.ultrasound.version import ENCODER_FILE, FIBROSIS_FILE, OUTLINE_FILE, STEATOSIS_FILE
 
 _MIN_BEAM_PX = 160
 _MIN_PARENCHYMA_SHARE = 0.04
@@ -78,9 +78,12 @@ class Scorer:
 
     @classmethod
     def from_folder(cls, folder: Path) -> "Scorer":
+        steatosis = SteatosisNet()
+        load_weights(steatosis.encoder, folder / ENCODER_FILE)
+        load_weights(steatosis.head, folder / STEATOSIS_FILE)
         return cls(
             load_weights(LiverUNet(), folder / OUTLINE_FILE),
-            load_weights(SteatosisNet(), folder / STEATOSIS_FILE),
+            steatosis,
             Reference(**json.loads((folder / FIBROSIS_FILE).read_text())),
         )
 

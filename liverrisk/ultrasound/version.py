@@ -6,7 +6,9 @@ from functools import cache
 from liverrisk.settings import shipped
 
 OUTLINE_FILE = "liver-unet.safetensors"
-STEATOSIS_FILE = "steatosis-resnet18.safetensors"
+# Apart from its head, so that fitting a new head does not add 22 MB to the project's history.
+ENCODER_FILE = "resnet18.safetensors"
+STEATOSIS_FILE = "steatosis-head.safetensors"
 FIBROSIS_FILE = "fibrosis-reference.json"
 _CODE_REVISION = 1
 """Raise this when a change to this package or to image decoding changes a measurement."""
@@ -15,6 +17,6 @@ _CODE_REVISION = 1
 @cache
 def model_version() -> str:
     digest = hashlib.sha256()
-    for name in (OUTLINE_FILE, STEATOSIS_FILE, FIBROSIS_FILE):
+    for name in (OUTLINE_FILE, ENCODER_FILE, STEATOSIS_FILE, FIBROSIS_FILE):
         digest.update((shipped("models") / name).read_bytes())
     return f"{_CODE_REVISION}-{digest.hexdigest()[:10]}"
