@@ -2,7 +2,7 @@
 
 import math
 
-from liverrisk.clinical.score import Inputs, Purpose, Result, Rule
+from liverrisk.clinical.score import Input, Inputs, NotComputableError, Purpose, Result, Rule
 from liverrisk.records.labs import Analyte
 from liverrisk.records.patient import Aetiology
 
@@ -24,6 +24,28 @@ def fib4_limits(*, viral: bool, age_years: int) -> tuple[float, float]:
     return (1.45, 3.25) if viral else (2.0 if age_years >= 65 else 1.30, 2.67)
 
 
+def apri(*, ast_u_l: float, ast_uln_u_l: float, platelets_1e9_l: float) -> float:
+    """AST 55 against an upper limit of 40, with platelets of 200, gives 0.69."""
+    return 100 * ast_u_l / ast_uln_u_l / platelets_1e9_l
+
+
+def nafld_fibrosis_score(
+    *,
+    age_years: int,
+    bmi_kg_m2: float,
+    ifg_or_diabetes: bool,
+    ast_u_l: float,
+    alt_u_l: float,
+    platelets_1e9_l: float,
+    albumin_g_dl: float,
+) -> float:
+    """Age 60, BMI 30, diabetes, AST 60, ALT 40, platelets 200 and albumin 4.0 give 0.74."""
+    person = 0.037 * age_years + 0.094 * bmi_kg_m2 + 1.13 * ifg_or_diabetes
+    return (
+        -1.675 + person + 0.99 * ast_u_l / alt_u_l - 0.013 * platelets_1e9_l - 0.66 * albumin_g_dl
+    )
+
+
 def band(score: float, limits: tuple[float, float]) -> str:
     return "low" if score < limits[0] else "high" if score > limits[1] else "indeterminate"
 
@@ -43,6 +65,40 @@ def _fib4(inputs: Inputs) -> Result:
     return Result(score, group, f"{_MEANINGS[group]} ({kind}: under {low}, over {high}).")
 
 
+def _apri(inputs: Inputs) -> Result:
+    ast, platelets = inputs.labs(Analyte.AST, Analyte.PLATELETS)
+    upper_limit = inputs.policy.ast_upper_limit_u_l
+    if upper_limit is None:
+        raise NotComputableError("The laboratory's upper limit of AST is not set, under Settings.")
+    inputs.used.append(Input("Upper limit of AST", f"{upper_limit:g} U/L"))
+    score = apri(ast_u_l=ast, ast_uln_u_l=upper_limit, platelets_1e9_l=platelets)
+    return Result(
+        score,
+        meaning=(
+            "Cut-offs vary; a strict set is 1.5 for significant fibrosis and 2.0 for cirrhosis."
+        ),
+    )
+
+
+def _nafld(inputs: Inputs) -> Result:
+    inputs.require(Aetiology.MASLD in inputs.detail("aetiology"), "It is for MASLD.")
+    ast, alt, platelets, albumin = inputs.labs(
+        Analyte.AST, Analyte.ALT, Analyte.PLATELETS, Analyte.ALBUMIN
+    )
+    score = nafld_fibrosis_score(
+        age_years=inputs.age_years(),
+        bmi_kg_m2=inputs.detail("bmi"),
+        ifg_or_diabetes=inputs.detail("diabetes"),
+        ast_u_l=ast,
+        alt_u_l=alt,
+        platelets_1e9_l=platelets,
+        albumin_g_dl=albumin / 10,
+    )
+    group = band(score, (-1.455, 0.676))
+    caution = "" if inputs.patient.diabetes else " Impaired fasting glucose would add 1.13."
+    return Result(score, group, f"{_MEANINGS[group]} (under -1.455, over 0.676).{caution}")
+
+
 FIB4 = Rule(
     "fib4",
     "FIB-4",
@@ -51,5 +107,23 @@ FIB4 = Rule(
     "splenectomy, and with low platelets of another cause.",
     "Sterling, Hepatology 2006;43:1317",
     _fib4,
+    decimals=2,
+)
+APRI = Rule(
+    "apri",
+    "APRI",
+    Purpose.FIBROSIS,
+    "Chronic liver disease; derived in hepatitis C.",
+    "Wai, Hepatology 2003;38:518",
+    _apri,
+    decimals=2,
+)
+NAFLD_FIBROSIS = Rule(
+    "nafld_fibrosis_score",
+    "NAFLD fibrosis score",
+    Purpose.FIBROSIS,
+    "Adults with MASLD.",
+    "Angulo, Hepatology 2007;45:846",
+    _nafld,
     decimals=2,
 )

@@ -9,6 +9,7 @@ from typing import Any
 from liverrisk.records.history import History
 from liverrisk.records.labs import Analyte, Lab
 from liverrisk.records.patient import DETAILS, Patient, Sex, detail_text
+from liverrisk.records.policy import Policy
 
 YEAR_DAYS = 365
 ADULT_YEARS = 18
@@ -50,6 +51,7 @@ class Inputs:
     """Hands a formula its inputs, and keeps a list of them."""
 
     history: History
+    policy: Policy
     max_age_days: int
     used: list[Input] = field(default_factory=list)
 
@@ -100,10 +102,13 @@ class Inputs:
             if (self.history.day - lab.date).days > self.max_age_days
         ]
         conflicting = [f"{lab.analyte.label} ({lab.date})" for lab in found if lab.conflicting]
+        # A zero can only be a confirmed entry error, and would be divided by or logged.
+        zero = [lab.analyte.label for lab in found if lab.value == 0 < lab.analyte.plausible[0]]
         problems = {
             "No result": missing,
             f"Over {self.max_age_days} days old": stale,
             "Two different results": conflicting,
+            "Zero": zero,
         }
         if any(problems.values()):
             raise NotComputableError(
@@ -126,8 +131,8 @@ class Rule:
     decimals: int = 0
     max_age_days: int = YEAR_DAYS
 
-    def apply(self, history: History) -> "Score":
-        inputs = Inputs(history, self.max_age_days)
+    def apply(self, history: History, policy: Policy) -> "Score":
+        inputs = Inputs(history, policy, self.max_age_days)
         try:
             if self.purpose in (Purpose.FUTURE_HCC, Purpose.HCC_NOW) and (
                 end := history.end_of_risk
@@ -151,3 +156,9 @@ class Score:
         if self.result is None:
             return "cannot assess" if self.applies else "does not apply"
         return f"{self.result.comparator or ''}{self.result.value:.{self.rule.decimals}f}"
+
+    @property
+    def text_with_group(self) -> str:
+        return (
+            f"{self.text} {self.result.group}" if self.result and self.result.group else self.text
+        )

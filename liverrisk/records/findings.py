@@ -4,6 +4,10 @@ from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 
+from pydantic import TypeAdapter
+
+from liverrisk.records.patient import Severity
+
 
 class Modality(StrEnum):
     ULTRASOUND = "ultrasound"
@@ -41,6 +45,62 @@ class Lirads(StrEnum):
     LR_TIV = "LR-TIV"
 
 
+class PortalFlow(StrEnum):
+    TOWARDS = "towards the liver"
+    AWAY = "away from the liver"
+    ABSENT = "absent"
+
+
+@dataclass(frozen=True)
+class Observation:
+    size_mm: float
+    segment: str | None = None
+    definitely_benign: bool = False
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The detail of an ultrasound reading. `None` is "not assessed"."""
+
+    observations: tuple[Observation, ...] = ()
+    new_thrombus: bool | None = None
+    nodular_surface: bool | None = None
+    coarse_texture: bool | None = None
+    collaterals: bool | None = None
+    portal_vein_mm: float | None = None
+    portal_flow: PortalFlow | None = None
+    spleen_cm: float | None = None
+    ascites: Severity | None = None
+
+    @property
+    def phrases(self) -> list[str]:
+        phrases = [
+            f"{each.size_mm:g} mm"
+            + (f" in segment {each.segment}" if each.segment else "")
+            + " (benign)" * each.definitely_benign
+            for each in self.observations
+        ]
+        for name, wording in SIGNS.items():
+            if (present := getattr(self, name)) is not None:
+                phrases.append(wording if present else f"no {wording}")
+        measured = {
+            "portal vein {:g} mm": self.portal_vein_mm,
+            "portal flow {}": self.portal_flow,
+            "spleen {:g} cm": self.spleen_cm,
+            "ascites {}": self.ascites,
+        }
+        return phrases + [form.format(value) for form, value in measured.items() if value]
+
+
+SIGNS = {
+    "new_thrombus": "new vein thrombus",
+    "nodular_surface": "nodular surface",
+    "coarse_texture": "coarse texture",
+    "collaterals": "collaterals",
+}
+FINDINGS_JSON = TypeAdapter(Findings)
+
+
 @dataclass(frozen=True, slots=True)
 class Report:
     """A scan that was done. With no category, only its date is known."""
@@ -51,6 +111,7 @@ class Report:
     category: UsCategory | Lirads | None = None
     visualisation: Visualisation | None = None
     largest_mm: float | None = None
+    findings: Findings | None = None
 
     @property
     def text(self) -> str:

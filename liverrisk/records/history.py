@@ -9,8 +9,10 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
+from liverrisk.records.actions import Action, ActionKind
 from liverrisk.records.findings import (
     ENDS_RISK,
+    FINDINGS_JSON,
     Biopsy,
     Event,
     Lirads,
@@ -48,6 +50,7 @@ class History:
     biopsies: tuple[Biopsy, ...] = ()
     outcomes: tuple[Outcome, ...] = ()
     image_dates: tuple[date, ...] = ()
+    actions: tuple[Action, ...] = ()
 
     @cached_property
     def patient(self) -> Patient:
@@ -60,7 +63,14 @@ class History:
         return next((outcome for outcome in self.outcomes if outcome.event in ENDS_RISK), None)
 
     def results(self, analyte: Analyte) -> list[Lab]:
-        return [lab for lab in self.labs if lab.analyte is analyte]
+        return self._by_analyte.get(analyte, [])
+
+    @cached_property
+    def _by_analyte(self) -> dict[Analyte, list[Lab]]:
+        results = defaultdict(list)
+        for lab in self.labs:
+            results[lab.analyte].append(lab)
+        return results
 
     def until(self, day: date) -> "History":
         return History(
@@ -73,6 +83,7 @@ class History:
             tuple(fact for fact in self.biopsies if fact.date <= day),
             tuple(fact for fact in self.outcomes if fact.date <= day),
             tuple(scanned for scanned in self.image_dates if scanned <= day),
+            tuple(fact for fact in self.actions if fact.date <= day),
         )
 
 
@@ -81,15 +92,18 @@ def histories(tables: Tables, day: date) -> Iterator[History]:
     details = _by_patient(tables.details, DetailValue, "field", "value")
     labs = _by_patient(tables.labs, _lab, "analyte", "value", "comparator", "conflicting")
     reports = _by_patient(
-        tables.reports, _report, "modality", "category", "visualisation", "largest_mm"
+        tables.reports, _report, "modality", "category", "visualisation", "largest_mm", "findings"
     )
     biopsies = _by_patient(tables.biopsies, Biopsy, "fibrosis_stage", "fat_percent")
     outcomes = _by_patient(tables.outcomes, _outcome, "event")
     images = _by_patient(tables.images.drop_duplicates(["patient_key", "date"]), lambda _, on: on)
+    actions = _by_patient(
+        tables.actions, _action, "kind", "subject", "due", "level_ng_ml", "text", "actor"
+    )
     for key, patient_id in zip(
         tables.patients["patient_key"].tolist(), tables.patients["patient_id"], strict=True
     ):
-        facts = (details, labs, reports, biopsies, outcomes, images)
+        facts = (details, labs, reports, biopsies, outcomes, images, actions)
         yield History(key, patient_id, day, *(tuple(kind[key]) for kind in facts))  # type: ignore[arg-type]
 
 
@@ -109,6 +123,12 @@ def _lab(fact_id: int, day: date, analyte: str, *result: Any) -> Lab:
     return Lab(fact_id, Analyte(analyte), day, *result)
 
 
+def _action(
+    fact_id: int, day: date, kind: str, subject: str | None, due: pd.Timestamp | None, *rest: Any
+) -> Action:
+    return Action(fact_id, day, ActionKind(kind), subject, due and due.date(), *rest)
+
+
 def _outcome(fact_id: int, day: date, event: str) -> Outcome:
     return Outcome(fact_id, day, Event(event))
 
@@ -120,6 +140,7 @@ def _report(
     category: str | None,
     visualisation: str | None,
     largest_mm: float | None,
+    findings: str | None,
 ) -> Report:
     scale = UsCategory if modality == Modality.ULTRASOUND else Lirads
     return Report(
@@ -129,4 +150,5 @@ def _report(
         scale(category) if category else None,
         Visualisation(visualisation) if visualisation else None,
         largest_mm,
+        FINDINGS_JSON.validate_json(findings) if findings else None,
     )

@@ -1,6 +1,6 @@
 """Bulk data: the columns of the DataFrames that cross layers."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, fields
 
 import pandas as pd
 
@@ -10,9 +10,10 @@ INCOMING_COLUMNS = {
         "date", "time", "analyte", "value", "comparator", "raw_value", "raw_unit",
         "status", "order_ref", "issued", "held_because",
     ],
-    "reports": ["date", "modality", "category", "visualisation", "largest_mm"],
+    "reports": ["date", "modality", "category", "visualisation", "largest_mm", "findings"],
     "biopsies": ["date", "fibrosis_stage", "fat_percent"],
     "outcomes": ["date", "event"],
+    "actions": ["date", "kind", "subject", "due", "level_ng_ml", "text"],
 }  # fmt: skip
 """Facts on their way in. Each frame also has `patient_id`, and is indexed by its row's number."""
 
@@ -28,12 +29,14 @@ class Tables:
     labs: pd.DataFrame
     """analyte, value, comparator, conflicting"""
     reports: pd.DataFrame
-    """modality, category, visualisation, largest_mm"""
+    """modality, category, visualisation, largest_mm, findings (JSON)"""
     biopsies: pd.DataFrame
     """fibrosis_stage, fat_percent"""
     outcomes: pd.DataFrame
     """event"""
-    images: pd.DataFrame = field(default_factory=pd.DataFrame)
+    actions: pd.DataFrame
+    """kind, subject, due, level_ng_ml, text, actor"""
+    images: pd.DataFrame
     """viewpoint, excluded, scanner, scored, and the fields of `Measurement` with `preview`"""
 
     def until(self, day: pd.Timestamp) -> "Tables":

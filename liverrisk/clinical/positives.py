@@ -1,0 +1,143 @@
+"""Abnormal results whose follow-up has not been recorded. A later normal result ends none."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date, timedelta
+
+from liverrisk.clinical.afp import one_per_day, why_positive
+from liverrisk.clinical.scans import Scans
+from liverrisk.clinical.steps import Kind, Step, months_after
+from liverrisk.clinical.us_lirads import Management
+from liverrisk.records.actions import Action, ActionKind
+from liverrisk.records.findings import Lirads, Modality, Report, UsCategory
+from liverrisk.records.history import History
+from liverrisk.records.labs import Analyte, Lab
+from liverrisk.records.policy import Guideline, Policy
+
+US_LIRADS, CT_LIRADS = "LI-RADS ultrasound v2024", "CT/MRI LI-RADS v2018"
+CLEAR = (Lirads.NEGATIVE, Lirads.LR_1, Lirads.LR_2)
+_REPEATS = {
+    Lirads.LR_3: "Repeat CT or MRI in 3 to 6 months",
+    Lirads.LR_NC: "Repeat CT or MRI within 3 months",
+}
+_REPEAT_AFP_EARLY = timedelta(days=14)
+
+
+def open_positives(history: History, scans: Scans, policy: Policy) -> list[Step]:
+    """Results that call for the same action are gathered into one step, due from the earliest."""
+    closed = {each.subject for each in history.actions if each.kind is ActionKind.CLOSED}
+    gathered: dict[str, Step] = {}
+    steps = (*_diagnostic(scans), *_ultrasound(scans, policy), *_afp(history, scans, policy))
+    for step in sorted(steps, key=lambda each: each.result_day or date.min):
+        if step.subject not in closed:
+            first = gathered.setdefault(step.action, step)
+            if first is not step:
+                because = f"{first.because.partition('; ')[0]}; latest: {step.because}"
+                gathered[step.action] = replace(
+                    first,
+                    because=because,
+                    subjects=first.subjects + step.subjects,
+                    result_day=step.result_day,
+                )
+    return list(gathered.values())
+
+
+def afp_review(history: History, scans: Scans) -> Step | None:
+    """The repeat AFP that is owed on the date that a clinician set."""
+    levels, results = _levels(history, scans), history.results(Analyte.AFP)
+    if not levels:
+        return None
+    _, until, level = levels[-1]
+    if results and results[-1].date >= max(until - _REPEAT_AFP_EARLY, level.date + timedelta(1)):
+        return None
+    because = f"AFP alerts were held under {level.level_ng_ml:g} ng/mL until {until}"
+    return Step(
+        Kind.RECALL, "Repeat AFP", until, f"Set by {level.actor}", because, (f"repeat AFP {until}",)
+    )
+
+
+def cleared_afp(history: History, scans: Scans, policy: Policy) -> Report | None:
+    """The clear CT or MRI that followed a positive AFP, while no level has been set since."""
+    study = _last_cross_sectional(scans, history.day)
+    if study is None or study.category not in CLEAR or study.date != scans.last_day:
+        return None
+    series = [lab for lab in one_per_day(history.results(Analyte.AFP)) if lab.date <= study.date]
+    level_set = any(start >= study.date for start, _, _ in _levels(history, scans))
+    return (
+        study if series and why_positive(series, policy.afp_floor_ng_ml) and not level_set else None
+    )
+
+
+def has_clear_study(scans: Scans) -> bool:
+    study = _last_cross_sectional(scans, date.max)
+    return study is not None and study.category in CLEAR
+
+
+def _positive(
+    action: str, day: date, rule: str, because: str, subject: str, months: int = 0
+) -> Step:
+    return Step(Kind.POSITIVE, action, months_after(day, months), rule, because, (subject,), day)
+
+
+def _described(report: Report) -> str:
+    size = f", {report.largest_mm:g} mm," if report.largest_mm else ""
+    return f"{report.category}{size} on {report.modality} of {report.date}"
+
+
+def _diagnostic(scans: Scans) -> Iterator[Step]:
+    for position, study in enumerate(scans.diagnostics):
+        subject, later = f"{study.category} {study.date}", scans.diagnostics[position + 1 :]
+        if study.category in _REPEATS:
+            if all(each.modality is Modality.CEUS for each in later):
+                action = _REPEATS[Lirads(study.category)]
+                yield _positive(action, study.date, CT_LIRADS, _described(study), subject, months=3)
+        elif study.category not in CLEAR:
+            yield _positive("Tumour board", study.date, CT_LIRADS, _described(study), subject)
+
+
+def _ultrasound(scans: Scans, policy: Policy) -> Iterator[Step]:
+    easl = policy.guideline is Guideline.EASL
+    action = Management.CT_OR_MRI if easl else Management.CT_MRI_OR_CEUS
+    imaged = max((study.date for study in scans.diagnostics), default=date.min)
+    for scan in scans.ultrasounds:
+        if scan.category is UsCategory.US_3 and scan.date > imaged:
+            rule = str(policy.guideline) if easl else US_LIRADS
+            yield _positive(str(action), scan.date, rule, _described(scan), f"US-3 {scan.date}")
+
+
+def _afp(history: History, scans: Scans, policy: Policy) -> Iterator[Step]:
+    """Contrast ultrasound settles nothing here, since it has no lesion to aim at."""
+    study, levels = _last_cross_sectional(scans, history.day), _levels(history, scans)
+    series = one_per_day(history.results(Analyte.AFP))
+    for count, lab in enumerate(series, start=1):
+        if study and lab.date <= study.date:
+            continue
+        because = why_positive(series[max(0, count - 3) : count], policy.afp_floor_ng_ml)
+        if because and not _under_level(lab, levels):
+            subject = f"AFP {lab.date} {lab.value:g}"
+            yield _positive(str(Management.CT_OR_MRI), lab.date, US_LIRADS, because, subject)
+
+
+def _levels(history: History, scans: Scans) -> list[tuple[date, date, Action]]:
+    """Each level that a clinician set, from the clear study that it rests on until its date."""
+    levels = []
+    for action in history.actions:
+        if action.kind is ActionKind.AFP_LEVEL and action.due:
+            study = _last_cross_sectional(scans, action.date)
+            if study and study.category in CLEAR:
+                levels.append((study.date, action.due, action))
+    return levels
+
+
+def _under_level(lab: Lab, levels: list[tuple[date, date, Action]]) -> bool:
+    in_force = [(until, action) for start, until, action in levels if start < lab.date]
+    if not in_force or lab.comparator == ">":
+        return False
+    until, action = in_force[-1]
+    before_review = lab.date < until - _REPEAT_AFP_EARLY or lab.date <= action.date
+    return before_review and lab.value < (action.level_ng_ml or 0)
+
+
+def _last_cross_sectional(scans: Scans, day: date) -> Report | None:
+    studies = (each for each in reversed(scans.diagnostics) if each.modality is not Modality.CEUS)
+    return next((study for study in studies if study.date <= day), None)
