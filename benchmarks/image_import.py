@@ -1,0 +1,51 @@
+"""Peak memory while importing 5,000 images (3 GB), against that for the first 500.
+
+With --score, the images are then scored too, which takes about ten minutes.
+"""
+
+import sys
+import tempfile
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.common import import_path, peak_mb, seconds
+from liverrisk.phantom.dicom import as_dicom
+from liverrisk.phantom.liver import Liver, render
+from liverrisk.records.views import Viewpoint
+from liverrisk.registry.database import Registry
+from liverrisk.ultrasound.beam import resized
+from liverrisk.workflows.scoring import score_waiting
+
+phantom = render(Liver(), Viewpoint.RIGHT_INTERCOSTAL, 0)
+grey, rng = resized(phantom.grey, (672, 896)), np.random.default_rng(0)
+
+
+def add_images(registry: Registry, folder: Path, count: int) -> tuple[float, float]:
+    folder.mkdir()
+    (folder / "patients.csv").write_text("patient_id,sex\n1,male\n")
+    for number in range(count):
+        noisy = grey + (grey > 0) * rng.integers(0, 4, grey.shape, np.uint8)
+        (folder / f"IM{number}").write_bytes(
+            as_dicom(replace(phantom, grey=noisy), "1", date.today())
+        )
+    taken = seconds(lambda: import_path(registry, folder))
+    if "--score" in sys.argv:
+        score_waiting(registry)
+    return taken / count, peak_mb()
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    with Registry(Path(scratch) / "registry.duckdb", simulated=True) as store:
+        first = add_images(store, Path(scratch) / "first", 500)
+        rest = add_images(store, Path(scratch) / "rest", 4500)
+        names = [name for (name,) in store.rows("SELECT sha256 FROM images USING SAMPLE 100")]
+        read_ms = 10 * seconds(lambda: [store.files.get(name) for name in names])
+    size_gb = store.path.stat().st_size / 1e9
+print(f"Peak memory: {rest[1]:.0f} MB at 5,000 images, {rest[1] / first[1]:.2f} times that at 500")
+print(
+    f"Time per image: {1000 * rest[0]:.0f} ms, {rest[0] / first[0]:.2f} times that of the first 500"
+)
+print(f"Registry: {size_gb:.1f} GB; reading one image back: {read_ms:.0f} ms")
