@@ -16,11 +16,12 @@ def main() -> None:
     st.set_page_config("LiverRisk", ICON, layout="wide")
     st.html(STYLE)
     pages = [
-        st.Page("pages/worklist.py", title="Patients", icon=":material/list:", default=True),
+        st.Page("pages/worklist.py", title="Worklist", icon=":material/list:", default=True),
         st.Page("pages/patient.py", title="Patient", icon=":material/person:"),
         st.Page("pages/upload.py", title="Upload", icon=":material/upload:"),
         st.Page("pages/imports.py", title="Imports", icon=":material/inbox:"),
         st.Page("pages/models.py", title="Models", icon=":material/model_training:"),
+        st.Page("pages/admin.py", title="Settings", icon=":material/settings:"),
     ]
     st.navigation(pages, position="top").run()
 

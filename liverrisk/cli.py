@@ -208,6 +208,19 @@ def patient(patient_id: str, db: Db = None, as_of: AsOf = None, as_json: AsJson 
 
 
 @app.command()
+def worklist(db: Db = None, as_of: AsOf = None, as_json: AsJson = False) -> None:
+    """List who needs something done, most urgent first."""
+    from liverrisk.workflows.documents import worklist_document
+    from liverrisk.workflows.worklist import as_of_day
+
+    with _refusals(as_json), _existing(db) as registry:
+        document = worklist_document(as_of_day(registry, _day(as_of)))
+        if registry.simulated:
+            print(terminal.SIMULATED, file=sys.stderr)
+    _finish(document, as_json, terminal.worklist_text)
+
+
+@app.command()
 def score(
     paths: Annotated[list[Path], typer.Argument(help="Files, folders and ZIP archives.")],
     masks: Annotated[Path | None, typer.Option(help="Write liver and lesion masks here.")] = None,

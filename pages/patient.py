@@ -2,15 +2,19 @@
 
 import streamlit as st
 
+from liverrisk.clinical.scans import scans_of
 from liverrisk.ui import images, patient_charts, patient_records, patient_summary
-from liverrisk.ui.page import enter
+from liverrisk.ui.clinic_day import show_stepper
+from liverrisk.ui.next_step import show_plan
+from liverrisk.ui.page import download, enter
 from liverrisk.ui.patient_form import edit_dialog
 from liverrisk.ui.picker import REVIEWED, UPLOADING, choose_patient, open_patient
+from liverrisk.ui.record_forms import KINDS, kind_of, record_dialog
 from liverrisk.workflows.review import review
 
 clinic = enter()
-who, tools = st.columns([3, 2], vertical_alignment="center")
-toolbar = tools.container(horizontal=True, vertical_alignment="center")
+who, tools = st.columns(2, vertical_alignment="center")
+toolbar = tools.container(horizontal=True, vertical_alignment="center", gap="xsmall")
 with toolbar:
     patient_id = choose_patient(clinic, REVIEWED, "Search by ID or name", labelled=False)
 if patient_id is None:
@@ -18,13 +22,28 @@ if patient_id is None:
     st.stop()
 
 patient = review(clinic.registry, patient_id, clinic.today)
+
+
+def as_pdf() -> bytes:
+    from liverrisk.workflows.printing import review_pdf
+
+    return review_pdf(patient)
+
+
 with who.container(gap=None):
     patient_summary.show_identity(patient.history)
-if toolbar.button("Edit", icon=":material/edit:"):
-    edit_dialog(clinic, patient.history.patient)
-if toolbar.button("Upload", icon=":material/upload:"):
-    open_patient(patient_id, UPLOADING)
+with toolbar:
+    if kind := st.menu_button("Record", KINDS, icon=":material/add:"):
+        unread = [scan.date for scan in scans_of(patient.history).unread if kind_of(scan) == kind]
+        record_dialog(clinic, patient_id, kind, unread[-1] if unread else None)
+    if st.button("Edit", icon=":material/edit:"):
+        edit_dialog(clinic, patient.history.patient)
+    if st.button("Upload", icon=":material/upload:"):
+        open_patient(patient_id, UPLOADING)
+    download("PDF", as_pdf, "review.pdf")
 
+show_stepper(patient_id)
+show_plan(clinic, patient_id, patient.plan)
 patient_summary.show_cautions(patient)
 patient_summary.show_latest(patient)
 trends, beside = st.columns([3, 2], gap="medium")
@@ -34,12 +53,21 @@ with beside.container(gap="xsmall"):
     patient_charts.show_risk(patient)
     patient_charts.show_view_groups(patient)
 
-pictures, labs, scores, events = st.tabs(["Images", "Labs", "Scores", "Reports and outcomes"])
-with pictures:
-    images.show_visits(clinic, patient)
-with labs:
-    patient_records.show_labs(clinic, patient)
-with scores:
-    patient_records.show_scores(patient)
-with events:
-    patient_records.show_events(clinic, patient)
+pictures, labs, scores, records, history = st.tabs(
+    ["Images", "Labs", "Scores", "Records", "History"], key="detail", on_change="rerun"
+)
+if pictures.open:
+    with pictures:
+        images.show_visits(clinic, patient)
+if labs.open:
+    with labs:
+        patient_records.show_labs(patient)
+if scores.open:
+    with scores:
+        patient_records.show_scores(patient)
+if records.open:
+    with records:
+        patient_records.show_records(clinic, patient)
+if history.open:
+    with history:
+        patient_records.show_history(clinic, patient)

@@ -10,8 +10,8 @@ from liverrisk.intake.sources import Source
 from liverrisk.records.views import Viewpoint
 from liverrisk.ui import upload_preview, upload_questions, upload_saving
 from liverrisk.ui.lab_form import typed_results
-from liverrisk.ui.page import download, enter, refusals
-from liverrisk.ui.patient_form import add_dialog, day_input, edit_dialog
+from liverrisk.ui.page import day_input, download, enter, refusals
+from liverrisk.ui.patient_form import add_dialog, edit_dialog
 from liverrisk.ui.picker import UPLOADING, choose_patient, preselect
 from liverrisk.ui.upload_draft import draft_for, new_draft
 from liverrisk.workflows.patients import history_of

@@ -1,29 +1,34 @@
-"""The clinic's patients."""
+"""The first page: who needs something done."""
 
 import streamlit as st
 
 from liverrisk.demo.cases import STORIES
+from liverrisk.registry import patients, worklist
+from liverrisk.ui.clinic_day import show_clinic_list
 from liverrisk.ui.page import enter
-from liverrisk.ui.picker import open_patient
 from liverrisk.ui.welcome import show_first_steps, show_stories
-from liverrisk.workflows.patients import directory
+from liverrisk.ui.worklist import LOOSE_ENDS, show_loose_ends, show_main_list, show_unmatched
+from liverrisk.workflows.worklist import refresh
 
 clinic = enter()
-people = directory(clinic.registry)
-if people.empty:
+if patients.count(clinic.registry) == 0:
     show_first_steps()
     st.stop()
 
-st.title("Patients", anchor=False)
+st.title("Worklist", anchor=False)
 if clinic.registry.simulated:
     show_stories(STORIES)
-columns = {"patient_id": "ID", "name": "Name", "birth_date": "Born", "sex": "Sex"}
-picked = st.dataframe(
-    people[list(columns)],
-    column_config=columns,
-    hide_index=True,
-    on_select="rerun",
-    selection_mode="single-cell",
+with st.spinner("Working out each patient's next step"):
+    refresh(clinic.registry, clinic.today)
+show_unmatched(clinic)
+
+loose_ends = worklist.counts(clinic.registry, LOOSE_ENDS)
+main, day, old = st.tabs(
+    ["Needs action", "Clinic day", f"Before go-live: {sum(loose_ends.values()):,}"]
 )
-for row, _ in picked["selection"]["cells"]:
-    open_patient(people["patient_id"].iloc[row])
+with main:
+    show_main_list(clinic)
+with day:
+    show_clinic_list(clinic)
+with old:
+    show_loose_ends(clinic, loose_ends)

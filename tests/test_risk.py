@@ -107,7 +107,7 @@ def test_an_empty_registry_says_what_training_needs(empty):
 
 def test_risk_follows_the_labs_and_later_records_change_no_earlier_risk(trained):
     first = visit(trained, "2025-09-01", afp="3", platelets="220")
-    second = visit(trained, "2026-03-01", afp="15", platelets="80")
+    second = visit(trained, "2026-03-01", afp="9", platelets="80")
     assert second.standing is Standing.VALIDATED_REGISTRY
     assert second.latest.at("fused", 3) > 3 * first.latest.at("fused", 3)
     assert second.by_visit[date(2025, 9, 1)].at("fused", 3) == pytest.approx(
@@ -125,7 +125,7 @@ def test_no_horizon_goes_beyond_follow_up(trained):
     ("day", "afp", "reason"),
     [
         ("2026-03-01", "", "AFP"),
-        ("2026-03-01", "9000", "Outside the range"),
+        ("2026-03-01", "0.1", "Outside the range"),
         ("2025-03-01", "5", "past year"),
     ],
 )

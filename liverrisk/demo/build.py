@@ -1,7 +1,7 @@
 """Build the demo registry: import the simulated tables as a clinic would, then train on them."""
 
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -13,10 +13,12 @@ from liverrisk.intake.sources import Source
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.findings import Modality
 from liverrisk.records.patient import detail_text
+from liverrisk.records.policy import Policy
 from liverrisk.records.progress import Progress, tracked
 from liverrisk.registry import images
 from liverrisk.registry.database import Registry
 from liverrisk.reports.spreadsheets import as_csv
+from liverrisk.workflows.policy import set_policy
 from liverrisk.workflows.preview import Choices, prepare
 from liverrisk.workflows.risk_training import activate, train_risk
 from liverrisk.workflows.saving import save
@@ -54,6 +56,16 @@ def _fill(registry: Registry, today: date, progress: Progress) -> None:
     studies = [library.study(each.patient_id, scan, rng) for each in people for scan in each.scans]
     with registry.batch(ACTOR, "Phantom images") as batch:
         images.append(batch, [row for study in studies for row in study])
+    set_policy(
+        registry,
+        ACTOR,
+        Policy(
+            go_live=today - timedelta(days=180),
+            ast_upper_limit_u_l=40,
+            clinic_name="Demo Liver Clinic",
+        ),
+        today,
+    )
     model_id, _ = train_risk(registry, ACTOR, today, progress)
     activate(registry, ACTOR, model_id)
 

@@ -10,10 +10,10 @@ from liverrisk.records.findings import Event, Lirads, Modality, Visualisation
 from liverrisk.records.patient import Aetiology, Sex
 
 STORIES = {
-    "DEMO1": "AFP climbing past 20 ng/mL, with nothing seen on ultrasound",
+    "DEMO1": "AFP past 20, with a clear ultrasound",
     "DEMO2": "Fat falling after weight loss",
-    "DEMO3": "A liver growing nodular, and risk rising with it",
-    "DEMO4": "Stable hepatitis B, with AFP under the assay's limit",
+    "DEMO3": "A liver growing nodular",
+    "DEMO4": "Stable hepatitis B",
     "DEMO5": "Two years of missed visits, then HCC",
 }
 

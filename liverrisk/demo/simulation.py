@@ -145,8 +145,15 @@ def simulate(number: int, today: date) -> Person:
             )
             person.draw_blood(day, severity, float(afp), rng)
             view = Visualisation.B if fat_percent > 60 else Visualisation.A
-            person.scans.append(Scan(day, fat_percent, nodularity, lesion_mm, view))
-        gap_days = _VISIT_DAYS + int(rng.integers(-14, 15))
+            unread = not lesion_mm and rng.random() < (0.7 if (today - day).days < 10 else 0.004)
+            person.scans.append(
+                Scan(day, fat_percent, nodularity, lesion_mm, None if unread else view)
+            )
+            imaged = day + timedelta(days=int(rng.integers(10, 45)))
+            if not lesion_mm and afp >= 10 and imaged <= today:
+                result = Lirads.LR_3 if tumour_visits and afp >= 20 else Lirads.NEGATIVE
+                person.diagnostics.append((imaged, Modality.MRI, result, None))
+        gap_days = _VISIT_DAYS + int(rng.integers(-30, 31))
         if lesion_mm:
             if (diagnosed := day + timedelta(days=int(rng.integers(10, 45)))) <= today:
                 person.diagnostics.append((diagnosed, Modality.CT, Lirads.LR_5, lesion_mm))

@@ -68,6 +68,10 @@ class Registry:
         with self._write_lock:
             self._connection.close()
 
+    def latest_batch(self) -> int:
+        """It rises with every change to the facts, so it can key a cache."""
+        return int(self.rows("SELECT coalesce(max(batch_id), 0) FROM batches")[0][0])
+
     def cursor(self) -> duckdb.DuckDBPyConnection:
         return self._connection.cursor()
 

@@ -18,10 +18,12 @@ _REPEATS = {
     "reports": """old.modality = new.modality
         AND (new.category IS NULL OR old.category = new.category)
         AND (new.visualisation IS NULL OR old.visualisation = new.visualisation)
-        AND (new.largest_mm IS NULL OR old.largest_mm = new.largest_mm)""",
+        AND (new.largest_mm IS NULL OR old.largest_mm = new.largest_mm)
+        AND (new.findings IS NULL OR old.findings = new.findings)""",
     "biopsies": """old.fibrosis_stage IS NOT DISTINCT FROM new.fibrosis_stage
         AND old.fat_percent IS NOT DISTINCT FROM new.fat_percent""",
     "outcomes": "old.event = new.event",
+    "actions": "false",
 }
 _AS_WRITTEN = {"raw_value", "raw_unit", "held_because"}
 

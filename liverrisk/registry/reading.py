@@ -1,6 +1,7 @@
 """Read the facts that stand, for some patients or for all, in a fixed number of queries."""
 
 from collections.abc import Sequence
+from datetime import date
 
 import pandas as pd
 
@@ -55,9 +56,13 @@ def load(
             patients=query(f"SELECT patient_key, patient_id FROM current_patients WHERE {chosen}"),
             details=facts("details", "field, value"),
             labs=query(_LABS.format(chosen=chosen), [*map(str, analytes), WHOLE_ORDER]),
-            reports=facts("reports", "modality, category, visualisation, largest_mm"),
+            reports=facts("reports", "modality, category, visualisation, largest_mm, findings"),
             biopsies=facts("biopsies", "fibrosis_stage, fat_percent"),
             outcomes=facts("outcomes", "event"),
+            actions=query(
+                f"""SELECT {_FACT}, kind, subject, due, level_ng_ml, text, actor
+                    FROM current_actions JOIN batches USING (batch_id) WHERE {chosen} {_ORDER}"""
+            ),
             images=query(images, model_version),
         )
 
@@ -74,3 +79,22 @@ def held_labs(registry: Registry, patient_key: int | None = None) -> pd.DataFram
            WHERE held_because IS NOT NULL ORDER BY fact_id""",
         patient_key,
     )
+
+
+def ln_afp_without_hcc(registry: Registry, day: date) -> list[tuple[int, float, float]]:
+    """Count, mean and variance of exact results, for each patient who has at least two."""
+    return registry.rows(
+        """WITH results AS (FROM current_labs WHERE analyte IN ('afp', '*') AND date <= $1)
+           SELECT count(*), avg(ln(value)), var_samp(ln(value)) FROM unamended(results)
+           ANTI JOIN (FROM current_outcomes WHERE event = 'HCC' AND date <= $1) USING (patient_key)
+           WHERE held_because IS NULL AND comparator IS NULL AND value > 0
+           GROUP BY patient_key HAVING count(*) > 1""",
+        day,
+    )
+
+
+def latest_afp_batch(registry: Registry) -> int:
+    """The last batch that could have changed `ln_afp_without_hcc`."""
+    tables = ("labs", "outcomes", "retractions", "withdrawals")
+    latest = ", ".join(f"(SELECT max(batch_id) FROM {table})" for table in tables)
+    return int(registry.rows(f"SELECT greatest(0, {latest})")[0][0])

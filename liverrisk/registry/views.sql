@@ -13,6 +13,7 @@ CREATE OR REPLACE VIEW current_details AS FROM details f WHERE stands(f.fact_id,
 CREATE OR REPLACE VIEW current_reports AS FROM reports f WHERE stands(f.fact_id, f.batch_id);
 CREATE OR REPLACE VIEW current_biopsies AS FROM biopsies f WHERE stands(f.fact_id, f.batch_id);
 CREATE OR REPLACE VIEW current_outcomes AS FROM outcomes f WHERE stands(f.fact_id, f.batch_id);
+CREATE OR REPLACE VIEW current_actions AS FROM actions f WHERE stands(f.fact_id, f.batch_id);
 CREATE OR REPLACE VIEW current_images AS FROM images f WHERE stands(f.fact_id, f.batch_id);
 CREATE OR REPLACE VIEW current_labs AS FROM labs f WHERE stands(f.fact_id, f.batch_id);
 

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 _MOST_NOTES = 20
-_SIMULATED = "SIMULATED DATA: not evidence about patients."
+SIMULATED = "SIMULATED DATA: not evidence about patients."
 
 
 def printable(text: str) -> str:
@@ -32,8 +32,14 @@ def import_text(document: dict[str, Any]) -> str:
 
 
 def patient_text(document: dict[str, Any]) -> str:
-    lines = [_SIMULATED] if document["simulated"] else []
+    lines = [SIMULATED] if document["simulated"] else []
     lines.append(f"{document['patient_id']}  {document['name'] or ''}  as of {document['as_of']}")
+    for step in (document["next_step"], *document["other_steps"]):
+        due = f", due {step['due']}" if step["due"] else ""
+        lines.append(
+            f"\n{step['status']}: {step['action']}{due}\n  {step['reason']} ({step['rule']})"
+        )
+    lines += [f"  {note}" for note in document["notes"]]
     lines.append("\nHCC risk")
     risk = document["risk"]
     for name, model in risk["models"].items():
@@ -67,6 +73,14 @@ def patient_text(document: dict[str, Any]) -> str:
     return "\n".join(lines)
 
 
+def worklist_text(document: list[dict[str, Any]]) -> str:
+    lines = (
+        f"{row['patient_id']}  {row['due']}  {row['status']}: {row['action']}. {row['reason']}"
+        for row in document
+    )
+    return "\n".join(lines) or "Nobody needs anything."
+
+
 def score_text(document: list[dict[str, Any]]) -> str:
     return "\n".join(
         f"{each['file']}: steatosis {_two(each['steatosis'])} (S{each['steatosis_grade']}), "
@@ -78,7 +92,7 @@ def score_text(document: list[dict[str, Any]]) -> str:
 
 
 def training_text(document: dict[str, Any]) -> str:
-    lines = [_SIMULATED] if document["simulated"] else []
+    lines = [SIMULATED] if document["simulated"] else []
     for title, part in (("Clinical data", document), ("With images", document["with_images"])):
         if part:
             lines.append(f"{title}: {part['patients']} patients, {part['events']} with HCC")

@@ -15,7 +15,7 @@ from liverrisk.records.labs import Analyte, Lab, readable
 from liverrisk.records.views import ALL_VIEWS
 from liverrisk.reports.palette import BLUE, GREY, MODEL_STYLES, VERMILION, VIEW_STYLES
 
-_PANEL_PX = 128
+_PANEL_PX = 118
 _MARKERS = {None: "circle", "<": "triangle-down-open", ">": "triangle-up-open"}
 _AFP, _STEATOSIS, _FIBROSIS, _RISK = 1, 2, 3, 4
 
@@ -23,13 +23,16 @@ _AFP, _STEATOSIS, _FIBROSIS, _RISK = 1, 2, 3, 4
 def timeline(
     history: History,
     studies: pd.DataFrame,
+    usual_afp: Mapping[date, float],
     amap: Mapping[date, float],
     risks: Mapping[str, Mapping[date, float]],
     risk_years: int,
 ) -> go.Figure:
     """The last panel shows `risks`, by model, if there are any; else aMAP."""
     titles = [
-        "AFP, ng/mL (log scale; ▽ is under the assay's limit)",
+        "AFP, ng/mL, log scale (▽ under the assay's limit"
+        + "; shaded: usual for this patient" * bool(usual_afp)
+        + "). Dotted: ALT, U/L, right",
         "Steatosis score, 0 to 1",
         "Fibrosis signs, 0 to 1 (not a stage)",
         f"HCC risk within {risk_years} years of each visit, %" if risks else "aMAP score, 0 to 100",
@@ -38,13 +41,14 @@ def timeline(
         len(titles), 1, shared_xaxes=True, vertical_spacing=0.07, subplot_titles=titles
     )
     figure.update_annotations(x=0, xanchor="left", font_size=13)
-    _draw_afp(figure, history.results(Analyte.AFP))
+    _draw_afp(figure, history.results(Analyte.AFP), usual_afp)
     for row, score in ((_STEATOSIS, "steatosis"), (_FIBROSIS, "fibrosis")):
         _draw_view_groups(figure, row, studies, score)
     if risks:
         _draw_risks(figure, risks)
     else:
         _draw_amap(figure, amap)
+    _draw_alt(figure, history.results(Analyte.ALT))
     if end := history.end_of_risk:
         figure.add_vline(end.date, line={"color": VERMILION, "width": 1})
         figure.add_annotation(
@@ -67,7 +71,7 @@ def timeline(
     figure.update_yaxes(fixedrange=True)
     return figure.update_layout(
         height=_PANEL_PX * len(titles) + 50,
-        margin={"l": 0, "r": 0, "t": 24, "b": 0},
+        margin={"l": 0, "r": 30, "t": 24, "b": 0},
         hovermode="x unified",
         legend=_legend_over(figure, _STEATOSIS),
         legend2=_legend_over(figure, _RISK),
@@ -80,7 +84,36 @@ def _legend_over(figure: go.Figure, row: int) -> dict[str, object]:
     return {**place, "font": {"size": 11}, "bgcolor": "rgba(0,0,0,0)"}
 
 
-def _draw_afp(figure: go.Figure, results: list[Lab]) -> None:
+def _draw_alt(figure: go.Figure, results: list[Lab]) -> None:
+    """On an axis of its own, added last so that the panels' axes keep their numbers."""
+    values = [lab.value for lab in results]
+    figure.add_scatter(
+        x=[lab.date for lab in results],
+        y=values,
+        name="ALT",
+        mode="lines+markers",
+        line={"color": GREY, "dash": "dot", "width": 1},
+        marker_size=3,
+        hovertemplate="%{y:.0f} U/L",
+        showlegend=False,
+        yaxis="y5",
+    )
+    top = 1.2 * max([120, *values])
+    figure.update_layout(
+        yaxis5={
+            "overlaying": "y",
+            "anchor": "x",
+            "side": "right",
+            "range": [0, top],
+            "showgrid": False,
+            "zeroline": False,
+            "tickmode": "auto",
+            "nticks": 4,
+        }
+    )
+
+
+def _draw_afp(figure: go.Figure, results: list[Lab], usual: Mapping[date, float]) -> None:
     results = [lab for lab in results if lab.value > 0]
     values = [lab.value for lab in results]
     figure.add_scatter(
@@ -100,6 +133,20 @@ def _draw_afp(figure: go.Figure, results: list[Lab]) -> None:
         row=_AFP,
         col=1,
     )
+    if usual:
+        figure.add_scatter(
+            x=list(usual),
+            y=list(usual.values()),
+            name="Personal threshold",
+            mode="lines",
+            line_width=0,
+            fill="tozeroy",
+            fillcolor="rgba(128,128,128,0.15)",
+            hovertemplate="%{y:.1f} ng/mL",
+            showlegend=False,
+            row=_AFP,
+            col=1,
+        )
     _level(figure, _AFP, AFP_THRESHOLD_NG_ML, f"{AFP_THRESHOLD_NG_ML:g} ng/mL", VERMILION)
     low, high = min([2, *values]) / 1.6, max([30, *values]) * 1.6
     steps = (1, 2, 5) if high / low < 100 else (1,)

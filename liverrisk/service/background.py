@@ -1,4 +1,4 @@
-"""One thread that reads the inbox and scores stored images.
+"""One thread that reads the inbox, keeps the worklist fresh, and scores stored images.
 
 It keeps no queue: an image with no measurement is the job, so work resumes after a restart.
 """
@@ -14,6 +14,7 @@ from pathlib import Path
 from liverrisk.registry.database import Registry
 from liverrisk.workflows.inbox import Inbox
 from liverrisk.workflows.scoring import score_waiting
+from liverrisk.workflows.worklist import refresh
 
 log = logging.getLogger(__name__)
 
@@ -26,15 +27,12 @@ def running(registry: Registry, inbox_folder: Path | None) -> Iterator[None]:
     stop = threading.Event()
     inbox = Inbox(registry, inbox_folder) if inbox_folder else None
 
-    def read_inbox() -> int:
-        if inbox:
-            inbox.check(time.monotonic(), date.today())
-        return 0
-
     def work() -> None:
-        left = 0
+        left = None
         while not stop.wait(0 if left else _IDLE_SECONDS):
-            _survive(read_inbox)
+            if inbox:
+                _survive(lambda: inbox.check(time.monotonic(), date.today()))
+            _survive(lambda: refresh(registry, date.today()))
             left = _survive(lambda: score_waiting(registry, most=_IMAGES_PER_TURN))
 
     thread = threading.Thread(target=work, name="liverrisk-background", daemon=True)
@@ -46,10 +44,10 @@ def running(registry: Registry, inbox_folder: Path | None) -> Iterator[None]:
         thread.join()
 
 
-def _survive(task: Callable[[], int]) -> int:
+def _survive(task: Callable[[], object]) -> object:
     try:
         return task()
     except Exception as error:
         # The message is left out, since it may quote a patient's file.
         log.error("Background work failed with %s, and will be tried again.", type(error).__name__)
-        return 0
+        return None

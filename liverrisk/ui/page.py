@@ -9,9 +9,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 from pathlib import PurePath
+from typing import Any
 
 import streamlit as st
 
+from liverrisk.intake.dates import EARLIEST
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.progress import Progress
 from liverrisk.registry.database import Registry
@@ -20,12 +22,14 @@ from liverrisk.ui.server import open_registry
 STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding: 4rem 2rem 3rem; }
 [data-testid="stBottomBlockContainer"] { padding: 0.6rem 2rem; }
+[class*="st-key-worklist-"] [data-testid="stHorizontalBlock"] {
+  border-top: 1px solid rgba(128, 128, 128, 0.2); padding-top: 0.4rem; }
 [data-testid="stMetricValue"] { font-size: 1.7rem; }
 </style>"""
 # Drawn here, because Streamlit fetches a named icon for the browser's tab from a web font service.
 ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32">
 <path d="M12 3h8l11 20a26 26 0 0 1-30 0z" fill="#0072B2"/></svg>"""
-_NOTICE = "notice"
+_NOTICE, _SIGNED = "notice", "signed as"
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,9 @@ def enter() -> Clinic:
 
 def plain(text: object) -> str:
     """For anything that Streamlit would render as Markdown: labels, captions, alerts, tables."""
-    escaped = re.sub(r"([\\`*_\[\]<>#~$|&:@]|^[-+=]|(?<=\d)[.)](?= ))", r"\\\1", " ".join(str(text).split()))
+    escaped = re.sub(
+        r"([\\`*_\[\]<>#~$|&:@]|^[-+=]|(?<=\d)[.)](?= ))", r"\\\1", " ".join(str(text).split())
+    )
     # Links, icons and emoji are found after escapes are undone, so a word joiner breaks them up.
     return re.sub(r"(\\:(?=\S)(?!\d)|\\@|(?i:www))", "\\1\u2060", escaped)
 
@@ -86,6 +92,23 @@ def progress_bar() -> Iterator[Progress]:
         yield report
     finally:
         place.empty()
+
+
+def day_input(
+    label: str, value: date | None, latest: date, within: Any = st, **options: Any
+) -> date | None:
+    chosen: date | None = within.date_input(
+        label, value, min_value=EARLIEST, max_value=latest, format="YYYY-MM-DD", **options
+    )
+    return chosen
+
+
+def signature(key: str) -> str:
+    """The name under which a decision is recorded. It is offered again for the next one."""
+    name = st.text_input("Your name", st.session_state.get(_SIGNED, ""), key=f"signature {key}")
+    if name:
+        st.session_state[_SIGNED] = name
+    return name or ""
 
 
 def show_jpeg(jpeg: bytes, description: str) -> None:

@@ -5,26 +5,18 @@ import streamlit as st
 
 from liverrisk.records.standing import CannotAssess
 from liverrisk.records.views import ALL_VIEWS, ViewGroup
-from liverrisk.reports.palette import MODEL_STYLES, VIEW_STYLES
+from liverrisk.reports.palette import VIEW_STYLES
 from liverrisk.reports.risk_curve import risk_curve
-from liverrisk.reports.timeline import timeline
 from liverrisk.risk.landmarks import GRID_YEARS
 from liverrisk.ui.page import plain
-from liverrisk.ui.patient_summary import percent
+from liverrisk.workflows.headlines import percent, timeline_of
 from liverrisk.workflows.review import Review
 
 _NO_TOOLBAR = {"displayModeBar": False}
 
 
 def show_trends(review: Review) -> None:
-    risk, years = review.risk, review.risk.headline_years
-    risks = {
-        name: {day: each.at(name, years) for day, each in risk.by_visit.items()}
-        for name in MODEL_STYLES
-        if risk.by_visit
-    }
-    amap = {day: score.result.value for day, score in review.amap_by_visit.items() if score.result}
-    figure = timeline(review.history, review.studies, amap, risks, years)
+    figure = timeline_of(review)
     st.plotly_chart(
         figure, config=_NO_TOOLBAR, key="timeline", alt="AFP, image scores and risk over time"
     )

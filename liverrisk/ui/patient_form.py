@@ -7,13 +7,12 @@ from typing import Any
 import streamlit as st
 
 from liverrisk.records.patient import DETAIL_RANGES, DETAILS, Aetiology, Patient
-from liverrisk.ui.page import Clinic, done, plain, refusals
+from liverrisk.ui.page import Clinic, day_input, done, plain, refusals
 from liverrisk.ui.picker import UPLOADING, preselect
 from liverrisk.workflows.patients import add_patient, edit_patient
 
 _FIRST = ["name", "birth_date", "sex", "aetiology", "cirrhosis", "diabetes", "enrolled"]
 _LATER = [field for field in DETAILS if field not in (*_FIRST, "nominal_dates")]
-_EARLIEST = date(1900, 1, 1)
 
 
 @st.dialog("Add a patient", width="large")
@@ -54,15 +53,6 @@ def edit_dialog(clinic: Clinic, patient: Patient) -> None:
                     clinic.registry, clinic.actor, patient, details, clinic.today, since=since
                 )
                 done("Changes saved.")
-
-
-def day_input(
-    label: str, value: date | None, latest: date, within: Any = st, **options: Any
-) -> date | None:
-    chosen: date | None = within.date_input(
-        label, value, min_value=_EARLIEST, max_value=latest, format="YYYY-MM-DD", **options
-    )
-    return chosen
 
 
 def _fields(patient: Patient, today: date) -> dict[str, object]:

@@ -7,7 +7,7 @@ import pandas as pd
 from liverrisk.intake.sources import Source, unpacked
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.views import Viewpoint
-from liverrisk.registry import facts, images, imports, reading
+from liverrisk.registry import audit, facts, images, imports, reading
 from liverrisk.registry.database import Registry
 from liverrisk.ultrasound.contours import preview_jpeg
 from liverrisk.workflows.patients import key_of
@@ -63,6 +63,10 @@ def match_images(registry: Registry, actor: str, fact_ids: Sequence[int], patien
     with registry.batch(actor, "Images matched") as batch:
         for fact_id in fact_ids:
             facts.supersede(batch, "images", fact_id, "Matched to a patient", **filed)
+
+
+def trail(registry: Registry, patient_key: int) -> pd.DataFrame:
+    return audit.patient_trail(registry, patient_key)
 
 
 def past_imports(registry: Registry) -> pd.DataFrame:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
+from datetime import date
 from typing import Any
 
 import pandas as pd
 
 from liverrisk.clinical.amap import FIVE_YEAR_RATES
 from liverrisk.clinical.score import Score
+from liverrisk.clinical.steps import Step
 from liverrisk.records.imaging import steatosis_grade
 from liverrisk.records.patient import DETAILS
 from liverrisk.records.standing import CannotAssess, Standing
@@ -69,7 +71,10 @@ def patient_document(review: Review) -> Document:
         "outcomes": list(map(_fact, history.outcomes)),
         "scores": {key: _score(score) for key, score in review.scores.items()},
         "risk": _risk(review),
-        "next_step": {"action": None, "due": None, "rule": None, "reason": "No recall rules yet."},
+        "next_step": _step(review.plan.next_step, history.day),
+        "other_steps": [_step(step, history.day) for step in review.plan.steps[1:]],
+        "eligibility": review.plan.eligibility and vars(review.plan.eligibility),
+        "notes": review.plan.notes,
     }
 
 
@@ -119,6 +124,36 @@ def _evaluation(evaluation: Evaluation) -> Document:
             "observed_over_expected": performance.observed_over_expected,
         }
     return {**vars(evaluation), "models": models}
+
+
+def worklist_document(rows: pd.DataFrame) -> list[Document]:
+    dated = rows.assign(due=rows["due"].dt.date, booked=rows["booked"].dt.date).astype(object)
+    columns = [
+        "patient_id",
+        "status",
+        "action",
+        "reason",
+        "due",
+        "notes",
+        "owner",
+        "booked",
+        "contacts",
+    ]
+    return [
+        dict(zip(columns, row, strict=True))
+        for row in dated[columns].where(dated.notna(), None).itertuples(index=False)
+    ]
+
+
+def _step(step: Step, day: date) -> Document:
+    return {
+        "action": step.action,
+        "due": step.due,
+        "rule": step.rule,
+        "reason": step.reason(day),
+        "status": step.status(day),
+        "booked": step.booked,
+    }
 
 
 def _fact(fact: Any) -> Document:

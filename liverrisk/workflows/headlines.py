@@ -1,43 +1,178 @@
-"""What has changed since last time: each measure's latest value beside the one before it."""
+"""A review's latest figures in words, and how each has changed, for the page and the PDF."""
 
 from dataclasses import dataclass
-from datetime import date
 
 import pandas as pd
+import plotly.graph_objects as go
 
-from liverrisk.records.labs import Analyte, Lab
+from liverrisk.clinical.afp import one_per_day, slope
+from liverrisk.clinical.score import Score
+from liverrisk.records.history import History
+from liverrisk.records.imaging import steatosis_grade
+from liverrisk.records.labs import Analyte
+from liverrisk.records.patient import detail_text
+from liverrisk.records.standing import CannotAssess
 from liverrisk.records.views import ALL_VIEWS
+from liverrisk.reports.timeline import timeline
+from liverrisk.risk.fusion import MODEL_NAMES
 from liverrisk.workflows.review import Review
+
+NO_NUMBER = "No number"
+_GRADES = ("none", "mild", "moderate", "severe")
+_ALT_WITH_AFP_DAYS = 30
 
 
 @dataclass(frozen=True)
-class ScoreChange:
-    day: date
-    value: float
-    previous_day: date | None = None
-    change: float | None = None
-    """Over the view groups that both visits have, since the groups read differently."""
+class Headline:
+    label: str
+    value: str
+    change: str | None
+    notes: list[str]
+    explanation: str
+
+    @property
+    def lines(self) -> list[str]:
+        return [f"{self.change}.", *self.notes] if self.change else self.notes
 
 
-def latest_pair(review: Review, analyte: Analyte) -> tuple[Lab | None, Lab | None]:
-    """The latest result and the previous day's. The highest, where a day's results conflict."""
-    by_day: dict[date, Lab] = {}
-    for lab in review.history.results(analyte):
-        earlier = by_day.get(lab.date)
-        if not (earlier and lab.conflicting and earlier.value > lab.value):
-            by_day[lab.date] = lab
-    *_, previous, latest = None, None, *by_day.values()
-    return latest, previous
+def identity(history: History) -> str:
+    patient = history.patient
+    age = patient.age_years(history.day)
+    states = {True: "{}", False: "no {}", None: "{} unknown"}
+    facts = [
+        f"ID {patient.patient_id}",
+        None if age is None or patient.nominal_dates else f"born {patient.birth_date} (age {age})",
+        patient.sex,
+        detail_text(patient.aetiology) or "cause unknown",
+        states[patient.cirrhosis].format("cirrhosis"),
+        states[patient.diabetes].format("diabetes"),
+    ]
+    return " · ".join(filter(None, facts))
 
 
-def image_score_change(review: Review, score: str) -> ScoreChange | None:
-    table = review.studies.pivot(index="date", columns="view_group", values=score)
-    if table.dropna(how="all").empty:
-        return None
-    table = table.dropna(subset=ALL_VIEWS)
-    days = [day.date() for day in table.index]
-    value = float(table[ALL_VIEWS].iloc[-1])
-    if len(table) < 2:
-        return ScoreChange(days[-1], value)
-    change = table.drop(columns=ALL_VIEWS).diff().iloc[-1].mean()
-    return ScoreChange(days[-1], value, days[-2], None if pd.isna(change) else float(change))
+def headlines(review: Review) -> list[Headline]:
+    return [
+        _risk(review),
+        _amap(review),
+        _afp(review),
+        _image_score(
+            review,
+            "steatosis",
+            "Steatosis score",
+            "Averaged within each view group, then across them. Checked against biopsy in the "
+            "liver/kidney view of one scanner only.",
+        ),
+        _image_score(
+            review,
+            "fibrosis",
+            "Fibrosis signs",
+            "Coarse echotexture and a rough surface, against lesion-free reference livers, which "
+            "score about 0.1. Not a METAVIR stage.",
+        ),
+        _score(review.scores["fib4"], None, ""),
+    ]
+
+
+def timeline_of(review: Review) -> go.Figure:
+    risk, years = review.risk, review.risk.headline_years
+    risks = {
+        name: {day: each.at(name, years) for day, each in risk.by_visit.items()}
+        for name in MODEL_NAMES
+        if risk.by_visit
+    }
+    amap = {day: score.result.value for day, score in review.amap_by_visit.items() if score.result}
+    series, population = one_per_day(review.history.results(Analyte.AFP)), review.afp_population
+    usual_afp = population.thresholds(series) if population else {}
+    return timeline(review.history, review.studies, usual_afp, amap, risks, years)
+
+
+def percent(risk: float) -> str:
+    """No finer than a model can know it."""
+    return "under 1%" if risk < 0.01 else f"{risk:.0%}"
+
+
+def _risk(review: Review) -> Headline:
+    risk, years = review.risk, review.risk.headline_years
+    explanation = (
+        "The mean of a Cox model and a survival forest, with death and transplant as competing "
+        "events. It is never a reason to stop surveillance."
+    )
+    if isinstance(risk.latest, CannotAssess):
+        return Headline(
+            "Fused HCC risk",
+            NO_NUMBER,
+            None,
+            [risk.latest.reason.partition(". ")[0].rstrip(".") + "."],
+            explanation,
+        )
+    *_, before, _ = None, *risk.by_visit.items()
+    inputs = "labs and images" if risk.latest.used_images else "labs, without images"
+    return Headline(
+        f"Fused HCC risk, {years} years",
+        percent(risk.latest.at("fused", years)),
+        before and f"Was {percent(before[1].at('fused', years))} on {before[0]}",
+        [f"From {inputs}, {risk.day}.", f"{risk.standing.capitalize()}."],
+        explanation,
+    )
+
+
+def _amap(review: Review) -> Headline:
+    earlier = list(review.amap_by_visit.items())[-2:-1]
+    change = f"Was {earlier[0][1].text} on {earlier[0][0]}" if earlier else None
+    return _score(
+        review.scores["amap"], change, "A low score is never a reason to stop surveillance."
+    )
+
+
+def _score(score: Score, change: str | None, caveat: str) -> Headline:
+    result, rule = score.result, score.rule
+    explanation = f"{rule.population} {caveat} {rule.source}."
+    if result is None:
+        return Headline(rule.name, NO_NUMBER, None, [str(score.reason)], explanation)
+    value = score.text_with_group if rule.key == "amap" else score.text
+    return Headline(rule.name, value, change, [f"{result.meaning} Published."], explanation)
+
+
+def _afp(review: Review) -> Headline:
+    series = one_per_day(review.history.results(Analyte.AFP))
+    explanation = (
+        "An alert opens at 20 ng/mL or, as local policy, on a doubling or two rises that reach "
+        f"{review.policy.afp_floor_ng_ml:g} ng/mL. A hepatitis flare raises AFP too, so ALT "
+        "is shown "
+        "beside it. The slope is from the last three results."
+    )
+    if not series:
+        return Headline("AFP", "No result", None, [], explanation)
+    *_, previous, latest = None, *series
+    assert latest
+    alts = [
+        lab
+        for lab in review.history.results(Analyte.ALT)
+        if abs((lab.date - latest.date).days) <= _ALT_WITH_AFP_DAYS
+    ]
+    notes = [f"{latest.date}; " + (f"ALT {alts[-1].text}." if alts else "no ALT.")]
+    if trend := slope(series):
+        slow = trend.doubling_months is None or trend.doubling_months > 60
+        doubling = "" if slow else f", doubling in {trend.doubling_months:.0f} months"
+        notes.append(f"{trend.ng_ml_per_year:+z,.1f} a year{doubling}.")
+    change = f"Was {previous.text} on {previous.date}" if previous else None
+    return Headline("AFP", latest.text, change, notes, explanation)
+
+
+def _image_score(review: Review, score: str, label: str, explanation: str) -> Headline:
+    table = review.studies.pivot(index="date", columns="view_group", values=score).dropna(how="all")
+    if table.empty:
+        return Headline(label, NO_NUMBER, None, ["No image has been scored."], explanation)
+    days, value, change = [day.date() for day in table.index], table[ALL_VIEWS].iloc[-1], None
+    if len(days) > 1:
+        # The groups read differently, so only those that both visits have are compared.
+        moved = table.drop(columns=ALL_VIEWS).diff().iloc[-1].mean()
+        change = (
+            f"No view group in common with {days[-2]}"
+            if pd.isna(moved)
+            else f"{moved:+z.2f} since {days[-2]}"
+        )
+    grade = steatosis_grade(value)
+    reading = f"Reads as S{grade}, {_GRADES[grade]}" if score == "steatosis" else "Not a stage"
+    notes = [f"{reading}; {days[-1]}.", f"{review.standing_of(score, ALL_VIEWS).capitalize()}."]
+    return Headline(label, f"{value:.2f}", change, notes, explanation)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import date
+from functools import lru_cache
 
 import pandas as pd
 
@@ -19,6 +20,11 @@ from liverrisk.ultrasound.version import model_version
 
 def directory(registry: Registry) -> pd.DataFrame:
     """patient_id, name, birth_date and sex, in order of id."""
+    return _directory(registry, registry.latest_batch())
+
+
+@lru_cache(maxsize=1)
+def _directory(registry: Registry, batch_id: int) -> pd.DataFrame:
     return patients.directory(registry)
 
 

@@ -5,10 +5,14 @@ from datetime import date
 
 import pandas as pd
 
+from liverrisk.clinical.afp import Population
 from liverrisk.clinical.amap import AMAP
 from liverrisk.clinical.catalogue import all_scores
+from liverrisk.clinical.plan import Plan, plan
 from liverrisk.clinical.score import YEAR_DAYS, Score
+from liverrisk.clinical.steps import Kind
 from liverrisk.records.history import History, histories
+from liverrisk.records.policy import Policy
 from liverrisk.records.standing import CannotAssess, Standing
 from liverrisk.records.tables import Tables
 from liverrisk.records.views import ViewGroup
@@ -20,6 +24,7 @@ from liverrisk.risk.visits import known_on, visit_dates
 from liverrisk.ultrasound.studies import by_view_group
 from liverrisk.ultrasound.version import model_version
 from liverrisk.workflows.patients import key_of
+from liverrisk.workflows.policy import afp_population, policy_of
 from liverrisk.workflows.risk_training import active_model
 
 NO_MODEL = CannotAssess(
@@ -51,6 +56,9 @@ class Risk:
 class Review:
     history: History
     simulated: bool
+    policy: Policy
+    plan: Plan
+    afp_population: Population | None
     scores: dict[str, Score]
     amap_by_visit: dict[date, Score]
     risk: Risk
@@ -75,12 +83,21 @@ def review(registry: Registry, patient_id: str, day: date) -> Review:
     history, studies = next(histories(tables, day)), by_view_group(tables.images)
     visits = visit_dates(tables)["date"].dt.date
     held = reading.held_labs(registry, key)
+    policy = policy_of(registry)
+    planned = plan(history, policy)
     return Review(
         history,
         registry.simulated,
-        all_scores(history),
-        {visit: score for visit in visits if (score := AMAP.apply(history.until(visit))).result},
-        _risk(model, history, tables, studies),
+        policy,
+        planned,
+        afp_population(registry, day),
+        all_scores(history, policy),
+        {
+            visit: score
+            for visit in visits
+            if (score := AMAP.apply(history.until(visit), policy)).result
+        },
+        _risk(model, history, planned, tables, studies),
         studies,
         tables.images,
         held[held["date"] <= pd.Timestamp(day)],
@@ -91,7 +108,9 @@ def preview_image(registry: Registry, sha256: str) -> bytes:
     return registry.files.get(sha256)
 
 
-def _risk(model: HccModel | None, history: History, tables: Tables, studies: pd.DataFrame) -> Risk:
+def _risk(
+    model: HccModel | None, history: History, planned: Plan, tables: Tables, studies: pd.DataFrame
+) -> Risk:
     if model is None:
         return Risk(Standing.PUBLISHED, NO_MODEL, {}, [])
     days, end = visit_dates(tables), history.end_of_risk
@@ -105,6 +124,14 @@ def _risk(model: HccModel | None, history: History, tables: Tables, studies: pd.
     latest: Prediction | CannotAssess
     if end:
         latest = CannotAssess(f"It does not apply after {end.event} ({end.date}).")
+    elif planned.in_work_up:
+        latest = CannotAssess(
+            "A positive result is being followed up. The question is cancer now, not later."
+        )
+        opened = min(
+            step.result_day or history.day for step in planned.steps if step.kind is Kind.POSITIVE
+        )
+        visits = {day: each for day, each in visits.items() if day < opened}
     elif not visits or (history.day - max(visits)).days > YEAR_DAYS:
         latest = CannotAssess("There has been no visit with labs in the past year.")
     else:

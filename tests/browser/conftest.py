@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support import need
 
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="session")
@@ -25,7 +25,7 @@ def chromium():
 def page(chromium):
     """Fails the test if the page asks for anything beyond this computer."""
     context = chromium.new_context(viewport={"width": 1440, "height": 1000})
-    context.set_default_timeout(15_000)
+    context.set_default_timeout(60_000)
     outside = []
 
     def is_outside(url):

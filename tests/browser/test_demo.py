@@ -13,7 +13,7 @@ def demo_url(chromium, installed, demo_file, tmp_path_factory):
         yield url
 
 
-@pytest.mark.parametrize("path", ["", "patient", "upload", "imports", "models"])
+@pytest.mark.parametrize("path", ["", "patient", "upload", "imports", "models", "admin"])
 def test_every_page_opens_by_deep_link_and_says_it_is_simulated(page, demo_url, path):
     visit(page, f"{demo_url}/{path}")
     expect(page.get_by_text("Demo clinic: every patient")).to_be_visible()
