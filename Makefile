@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo serve test check
 
 demo: .venv/installed
-	$(BIN)/liverrisk demo
+	LIVERRISK_DB= $(BIN)/liverrisk demo
 
 serve: .venv/installed
 	$(BIN)/liverrisk serve

@@ -178,6 +178,7 @@ def import_files(
         unassessed = saving.not_assessed(registry, summary)
     incomplete = bool(summary.refused or summary.held or unassessed)
     document = documents.import_document(summary, preview, unassessed)
+    document["simulated"] = registry.simulated
     _finish(document, as_json, terminal.import_text, incomplete=incomplete)
 
 
@@ -317,6 +318,10 @@ def _refusals(as_json: bool) -> Iterator[None]:
         else:
             print(terminal.printable(str(error)), file=sys.stderr)
         raise typer.Exit(1) from error
+    except Exception as error:
+        if as_json:  # Its message is left out, since it may quote a patient's record.
+            print(json.dumps({"error": f"LiverRisk failed with {type(error).__name__}."}))
+        raise
 
 
 def _finish(

@@ -23,9 +23,7 @@ with st.spinner("Working out each patient's next step"):
 show_unmatched(clinic)
 
 loose_ends = worklist.counts(clinic.registry, LOOSE_ENDS)
-main, day, old = st.tabs(
-    ["Needs action", "Clinic day", f"Before go-live: {sum(loose_ends.values()):,}"]
-)
+main, day, old = st.tabs(["Needs action", "Clinic day", f"Before go-live: {loose_ends[None]:,}"])
 with main:
     show_main_list(clinic)
 with day:

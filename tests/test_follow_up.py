@@ -24,6 +24,7 @@ from liverrisk.registry import worklist as stored
 from liverrisk.registry.worklist import Filter
 from liverrisk.workflows import corrections, worklist
 from liverrisk.workflows.follow_up import FollowUp, close_loose_ends
+from liverrisk.workflows.patients import edit_patient
 from liverrisk.workflows.policy import set_policy
 from liverrisk.workflows.printing import recall_letter, review_pdf
 from liverrisk.workflows.recording import Recorder
@@ -265,3 +266,75 @@ def test_the_review_prints_on_one_page_with_its_chart_and_the_letter_gives_no_re
         True,
         False,
     ]
+
+
+def test_a_laboratorys_correction_never_hides_what_is_typed_after_it(registry):
+    header, day = "patient_id,date,test,value,unit,status\n", date(2026, 5, 1)
+    bring(registry, f"{header}007,{day},AFP,5,ng/mL,final\n007,{day},AFP,6,ng/mL,corrected\n")
+    Recorder(registry, "tester", "007", TODAY, history(registry).labs[0].fact_id, "Typo").results(
+        day, (("afp", "7", "ng/mL"),)
+    )
+    assert labs(registry) == [(str(day), "afp", "7")]
+    bring(registry, f"{header}007,{day},AFP,8,ng/mL,corrected\n")
+    Recorder(registry, "tester", "007", TODAY).results(day, (("afp", "600", "ng/mL"),))
+    assert [value for *_, value in labs(registry)] == ["8", "600"]
+
+
+def test_an_old_clear_ct_cannot_silence_a_new_alert(registry):
+    bring(registry, REPORTS + "007,2026-03-01,CT,negative\n")
+    afp(registry, "2026-06-01", 180)
+    with pytest.raises(RefusedError, match="no positive result open"):
+        on(registry).set_afp_level(200, AUTUMN, "Dr Test")
+
+
+def test_a_closed_unread_scan_is_not_a_negative_one(registry):
+    bring(registry, REPORTS + "007,2024-01-01,US,US-2\n007,2026-06-01,US,\n")
+    on(registry).close(on(registry).plan().next_step, "Abandoned", "Dr Test")
+    assert state(registry) == (Status.OVERDUE, date(2024, 4, 1))
+
+
+def test_removing_a_reading_removes_its_ascites_and_a_blank_sign_is_not_a_no(registry):
+    recorder = Recorder(registry, "tester", "A2", TODAY)
+    edit_patient(
+        registry, "tester", history(registry, "A2").patient, {"cirrhosis": False}, TODAY, since=None
+    )
+    for month, findings in (
+        (1, Findings(nodular_surface=True)),
+        (6, Findings(ascites=Severity.SEVERE)),
+    ):
+        recorder.ultrasound(date(2026, month, 1), UsCategory.US_1, Visualisation.A, findings)
+    assert review(registry, "A2", TODAY).plan.eligibility.eligible is None
+    corrections.remove(
+        registry, "tester", "reports", [history(registry, "A2").reports[1].fact_id], "Wrong patient"
+    )
+    assert history(registry, "A2").patient.ascites is None
+
+
+def test_a_booking_or_override_ends_when_its_scan_is_done(registry):
+    bring(registry, "patient_id,life_limiting_illness\n007,yes\n")
+    on(registry).override(
+        on(registry).plan().next_step, "Ultrasound", AUTUMN, "Asked for it", "Dr Test"
+    )
+    on(registry).book(on(registry).plan().next_step, date(2026, 9, 1))
+    bring(registry, REPORTS + "007,2026-09-01,US,US-1\nA2,2026-06-01,CT,LR-4\n", today=AUTUMN)
+    assert state(registry, AUTUMN) == (Status.UP_TO_DATE, date(2027, 3, 1))
+
+    board = FollowUp(registry, "tester", "A2", TODAY)
+    board.book(board.plan().next_step, date(2026, 9, 1))
+    worklist.refresh(registry, AUTUMN)
+    assert stored.counts(registry, Filter((Status.MISSED,)))[None] == 1
+    bring(registry, REPORTS + "A2,2026-09-01,MRI,LR-2\n", today=AUTUMN)
+    step = FollowUp(registry, "tester", "A2", AUTUMN).plan().next_step
+    assert (step.action, step.booked) == ("Tumour board", None)
+
+
+def test_edits_that_would_hide_something_do_not(registry):
+    def edit(since=TODAY, **details):
+        edit_patient(registry, "tester", history(registry).patient, details, TODAY, since=since)
+
+    edit(cirrhosis=False)
+    with pytest.raises(RefusedError, match="later entry"):
+        edit(date(2026, 1, 1), cirrhosis=True)
+    afp(registry, "2026-06-01", 180)
+    edit(research_only=True)
+    assert state(registry)[0] is Status.POSITIVE

@@ -284,3 +284,67 @@ def test_rows_of_other_patients_are_stopped_when_one_is_chosen(registry):
     )
     assert "not to the chosen patient" in reasons(summary)
     assert (labs(registry), labs(registry, "A2")) == ([], [("2025-03-04", "inr", "2")])
+
+
+@pytest.mark.parametrize(
+    ("table", "expected"),
+    [
+        ("id,date,Operator,AFP (ng/mL)\n007,2025-03-04,<,2.0", ["<2"]),
+        ("id,date,AFP,Unit\n007,2025-03-04,100,IU/mL", ["121"]),
+        ("id,date,test,value,unit,Flag\n007,2025-03-04,AFP,25,ng/mL,>", ["25"]),
+        ("id,date,AFP,RBC\n,,ng/mL,10^12/L\n007,2025-03-04,25,4", ["25"]),
+        ("id,date,HBV DNA (IU/mL)\n007,04MAR2025:08:30:00,2.5x10^3", ["2500"]),
+        (
+            "id,date,AFP (ng/mL),INR\n007,2025-03-04,8,1\n"
+            "id,date,INR,AFP (IU/mL)\n007,2025-03-05,2,100",
+            ["8", "1", "121", "2"],
+        ),
+        (
+            "id,date,test,value,unit,status,accession\n"
+            "007,2025-03-04,AFP,,,rejected,A1\n007,2025-03-04,AFP,450,ng/mL,final,A1",
+            ["450"],
+        ),
+        (
+            "id,date,test,value,unit,status,accession\n"
+            "007,2025-03-04,DCP,400,mAU/mL,final,A1\n007,2025-03-04,DCP,,,cancelled,A1",
+            [],
+        ),
+        (
+            workbook(
+                {"a": [["id", "date", "AFP (ng/mL)"], ["007", "2025-03-04", 2]]},
+                formats={"C2": '"<"0.0'},
+            ),
+            ["<2"],
+        ),
+    ],
+    ids=range(9),
+)
+def test_layouts_that_could_be_misread(registry, table, expected):
+    assert bring(registry, table).refused == []
+    assert [value for *_, value in labs(registry)] == expected
+
+
+@pytest.mark.parametrize(
+    ("table", "reason"),
+    [
+        ("id,date,sign,AFP (ng/mL),INR\n007,2025-03-04,<,2,1", "which test the sign"),
+        (
+            "id,date,AFP (ng/mL),ALT "
+            "(U/L)\n007,2025-03-04,1,250,\n007,2025-03-05,,\nA2,2025-03-05,,",
+            "more cells",
+        ),
+        ("id,date,test,value,unit,status\n007,2025-03-04,AFP,500,ng/mL,O", "status"),
+        (
+            "id,date,test,value,unit,specimen\n007,2025-03-04,Albumin,12,g/L,Punktat",
+            "not known to be blood",
+        ),
+        ("ID,Fallnr,date,INR\n1,007,2025-03-04,1\n2,007,2025-03-05,1", "may number rows"),
+        ("id,date,INR\n007,31225,1\n007,131225,1", "not a date"),
+        ("id;date;AFP (ng/mL)\n007;2025-03-04;1.250", "ambiguous"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_doubtful_layouts_are_refused_and_stay_so_when_they_come_back(registry, table, reason):
+    assert reason in reasons(bring(registry, table))
+    assert bring(registry, refused_rows_csv(preview_of(registry, table))).refused
+    assert labs(registry) == []

@@ -134,6 +134,12 @@ def test_a_fhir_correction_supersedes(registry):
         (hl7("^10^-^20", kind="SN"), "not a number"),
         (hl7().replace("ORU^R01", "ADT^A01"), "Only results"),
         (fhir()[:-30], "cut short"),
+        (hl7().partition("8.0")[0] + "8", "cut short"),
+        (hl7().replace("555^^^NAT^SS", "A2^^^OTHER^MR"), "several patients"),
+        (
+            fhir().replace('"reference": "urn:uuid:p"', '"reference": "Patient/7/_history/2"'),
+            "server id 7",
+        ),
         (fhir(dataAbsentReason={"text": "Haemolysed"}), "Haemolysed"),
         ('{"resourceType": "Observation"}', "FHIR R4"),
     ],
@@ -141,3 +147,17 @@ def test_a_fhir_correction_supersedes(registry):
 def test_refusals(registry, message, reason):
     assert reason in reasons(bring(registry, {"message": message}))
     assert labs(registry) == []
+
+
+def test_amendments_follow_the_order_number_and_the_time_of_issue(registry):
+    redated = hl7("45", "C", issued="20250309").replace("20250304233000", "20250303100000")
+    for message in (hl7("450"), hl7("450", "W", issued="20250306"), redated):
+        bring(registry, {"message": message})
+    assert labs(registry) == [("2025-03-03", "afp", "45")]
+
+
+def test_other_messages_and_other_fluids_in_a_batch_are_passed_over(registry):
+    ascites = hl7("12", order="R2").replace("|1834-1|", "|X^Ascitic fluid|")
+    platelets = hl7("15", order="R3").replace("1834-1^AFP", "777-3^PLT").replace("ng/mL", "10^4/uL")
+    summary = bring(registry, {"batch": hl7().replace("ORU^R01", "ADT^A01") + ascites + platelets})
+    assert (summary.refused, labs(registry)) == ([], [("2025-03-04", "platelets", "150")])

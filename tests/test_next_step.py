@@ -111,6 +111,9 @@ OTHER_WAY, POSITIVE = "Surveillance by MRI or CT", "Positive result"
         ("2024-01-01 stopped; 05-01 US-1", (ROUTINE, "2025-11-01", "Up to date")),
         ("05-01 images; 05-03 US-1", (ROUTINE, "2025-11-03", "Up to date")),
         ("2024-10-01 images", (ROUTINE, "2025-04-01", "Overdue")),
+        ("05-01 US-2 A 25", (DIAGNOSTIC, "2025-05-01", POSITIVE)),
+        ("02-01 US-2; 02-03 US-2; 05-01 US-2", (EARLY, "2025-08-01", "Up to date")),
+        ("04-01 afp 25; 05-09 CEUS LR-1; 05-09 CT negative", (ROUTINE, "2025-11-09", "Up to date")),
         ("05-01 US-1; 07-01 US-3", (ROUTINE, "2025-11-01", "Up to date")),
     ],
 )
@@ -132,7 +135,14 @@ def test_leaving_recall(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["05-01 images", "05-01 CT", "01-01 images; 05-01 US-1", "02-01 US-2; 05-01 images"]
+    "text",
+    [
+        "05-01 images",
+        "05-01 CT",
+        "01-01 images; 05-01 US-1",
+        "02-01 US-2; 05-01 images",
+        "05-01 CT; 05-06 CEUS LR-1",
+    ],
 )
 def test_an_unread_scan_is_never_negative(text):
     assert next_step(text)[2] == "Awaiting report"
@@ -202,3 +212,17 @@ def test_eligibility_and_only_a_clear_no_ends_recall(text, details, aasld, easl)
 @pytest.mark.parametrize(("text", "action"), [("05-01 afp 30", FOR_AFP), ("05-01 US-2", EARLY)])
 def test_a_finding_is_followed_up_even_in_someone_not_eligible(text, action):
     assert next_step(text, cirrhosis="no", aetiology="MASLD")[0] == action
+
+
+def test_a_gathered_step_names_every_result():
+    reason = plan(
+        story("01-01 afp 25; 02-01 afp 900; 03-01 US-3 A 30; 04-01 afp 22"), EASL
+    ).next_step.because
+    assert [each in reason for each in ("25 ng/mL", "900 ng/mL", "30 mm", "22 ng/mL")] == [True] * 4
+
+
+def test_go_live_changes_no_earlier_day():
+    old = story("2020-01-01 US-1")
+    assert [
+        plan(old, Policy(go_live=date(2025, month, 1))).next_step.loose_end for month in (6, 7)
+    ] == [True, False]

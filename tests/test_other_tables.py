@@ -6,7 +6,8 @@ import pytest
 
 from liverrisk.records.patient import Aetiology
 from liverrisk.workflows.patients import directory
-from tests.support import PATIENTS, TODAY, bring, history, labs, reasons, workbook
+from liverrisk.workflows.saving import save
+from tests.support import PATIENTS, TODAY, bring, history, labs, preview_of, reasons, workbook
 
 
 @pytest.mark.parametrize(
@@ -67,7 +68,7 @@ def test_a_doubtful_patient_is_refused(registry, row, reason):
 def test_a_changed_risk_factor_holds_from_the_import_and_an_old_list_does_not_undo_it(registry):
     bring(registry, "patient_id,diabetes\n007,no\n")
     bring(registry, "patient_id,diabetes\n007,yes\n")
-    assert bring(registry, "patient_id,diabetes\n007,no\n").duplicates == 1
+    assert "was not changed back" in reasons(bring(registry, "patient_id,diabetes\n007,no\n"))
     assert history(registry, day=TODAY).patient.diabetes is True
     assert history(registry, day=date(2026, 6, 29)).patient.diabetes is False
 
@@ -175,3 +176,47 @@ def test_an_undated_cohort_never_mixes_with_real_dates(registry):
     summary = bring(registry, "id,age,follow_up_years,event\n007,58,2,HCC\n")
     assert "has real dates" in reasons(summary)
     assert history(registry).outcomes == ()
+
+
+def test_a_scan_that_was_not_done_is_not_stored(registry):
+    for table in (
+        "id,date,modality,status\n007,2025-03-04,US,No show",
+        "id,CT date,status\n007,2025-03-04,Cancelled",
+    ):
+        assert "was not done" in reasons(bring(registry, table))
+    assert history(registry).reports == ()
+
+
+def test_a_visit_sheet_dates_the_report_by_its_scan_and_invents_no_biopsy(registry):
+    preview = preview_of(
+        registry,
+        "id,date,LSM (kPa),Fibrosis,US date,category,dead\n007,2025-03-04,20,F4,2025-02-01,US-3,no",
+    )
+    save(registry, preview, "tester", TODAY)
+    record, (table,) = history(registry), preview.tables
+    assert ([(str(each.date), each.category) for each in record.reports], record.biopsies) == (
+        [("2025-02-01", "US-3")],
+        (),
+    )
+    assert table.table.unread_headers(table.reading) == ["Fibrosis", "dead"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells", "expected"),
+    [
+        ("follow-up (years),HCC,HCC date", "5,1,2016-03-01", [("2016-03-01", "HCC")]),
+        ("follow-up (years),event,Death (1=yes)", "1,0,1", [("2016-01-01", "death")]),
+        ("HCC date,last follow-up", ",2018-01-01", [("2018-01-01", "last seen")]),
+        ("follow-up (years),event,days to HCC", "3,death,400", "not whether it happened"),
+        ("follow-up (years),HCC,HCC date", "5,0,2016-03-01", "and another that there was"),
+    ],
+)
+def test_a_cohorts_events_come_from_every_column(empty, columns, cells, expected):
+    summary = bring(
+        empty, f"id,Age (yrs),baseline date,INR,{columns}\nC1,60,2015-01-01,1.1,{cells}\n"
+    )
+    if isinstance(expected, str):
+        assert expected in reasons(summary)
+    else:
+        assert [(str(each.date), each.event) for each in history(empty, "C1").outcomes] == expected
+        assert labs(empty, "C1") == [("2015-01-01", "inr", "1.1")]

@@ -82,7 +82,7 @@ def test_afp_trend_reads_no_change_of_limit_as_a_rise(registry):
 
 
 def test_follow_up_ends_at_the_first_event_or_the_last_contact(registry):
-    days = ["2020-01-01", "2020-01-10", "2021-01-01", "2021-12-01", "2022-06-01"]
+    days = ["2020-01-01", "2020-01-20", "2021-01-01", "2021-12-01", "2022-06-01"]
     rows = "".join(f"{who},{day},INR,1,\n" for who in ("007", "A2") for day in days)
     outcomes = "patient_id,date,event\n007,2022-01-01,HCC\n007,2022-09-01,death\n"
     bring(registry, {"labs": LAB_HEADER + rows, "outcomes": outcomes})
@@ -147,3 +147,22 @@ def test_a_model_of_noise_cannot_be_activated(empty):
     assert card.clinical.events >= 50
     with pytest.raises(RefusedError, match="cannot be told from chance"):
         risk_training.activate(empty, "A. Tester", model_id)
+
+
+def test_a_scan_and_its_bloods_on_nearby_days_are_one_visit(registry):
+    days = ["2025-01-01", "2025-01-03", "2025-07-01", "2025-07-12", "2025-07-20"]
+    bring(registry, LAB_HEADER + "".join(f"007,{day},INR,1,\n" for day in days))
+    assert visit_dates(tables_of(registry))["date"].astype(str).tolist() == [days[1], *days[3:]]
+
+
+def test_a_lone_later_result_does_not_make_old_labs_fresh(trained):
+    visit(trained, "2024-08-01")
+    bring(trained, LAB_HEADER + "007,2025-07-15,ALT,30,U/L\n")
+    assert "over a year old" in review(trained, "007", TODAY).risk.latest.reason
+
+
+def test_no_number_for_a_kind_of_patient_that_training_never_saw(empty):
+    bring(empty, cohort_sheet(600).replace(",m,", ",f,"))
+    risk_training.activate(empty, "A. Tester", risk_training.train_risk(empty, "tester", TODAY)[0])
+    bring(empty, "patient_id,birth_date,sex\n007,1961-03-14,male\n")
+    assert "trained on: sex" in visit(empty, "2026-03-01").latest.reason

@@ -103,12 +103,13 @@ def _sign_of_cirrhosis(history: History) -> str | None:
         biopsy.fibrosis_stage for biopsy in history.biopsies if biopsy.fibrosis_stage is not None
     ]
     stiffness = history.results(Analyte.STIFFNESS)
-    readings = [report.findings for report in history.reports if report.findings]
+    readings = [each.findings.nodular_surface for each in history.reports if each.findings]
+    nodular = [each for each in readings if each is not None]
     if stages[-1:] == [4]:
         return "F4 on biopsy"
     if stiffness and stiffness[-1].value > ADVANCED_DISEASE_OVER_KPA:
         return f"a stiffness of {stiffness[-1].text}"
-    return "a nodular surface" if readings and readings[-1].nodular_surface else None
+    return "a nodular surface" if nodular[-1:] == [True] else None
 
 
 def _both(one: bool | None, other: bool | None) -> bool | None:

@@ -103,7 +103,7 @@ FIB4 = Rule(
     "fib4",
     "FIB-4",
     Purpose.FIBROSIS,
-    "Adults with viral or steatotic liver disease. Misleading in acute hepatitis, after "
+    "Adults with chronic liver disease. Misleading in acute hepatitis, after "
     "splenectomy, and with low platelets of another cause.",
     "Sterling, Hepatology 2006;43:1317",
     _fib4,

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from liverrisk.clinical.eligibility import Eligibility, eligibility
-from liverrisk.clinical.positives import afp_review, cleared_afp, has_clear_study, open_positives
+from liverrisk.clinical.positives import afp_review, can_set_afp_level, cleared_afp, open_positives
 from liverrisk.clinical.recall import recall
-from liverrisk.clinical.scans import Scans, scans_of
+from liverrisk.clinical.scans import Scans, scans_of, unread_subject
 from liverrisk.clinical.steps import Kind, Step, months_after
-from liverrisk.records.actions import ActionKind
+from liverrisk.records.actions import Action, ActionKind
 from liverrisk.records.findings import Event, Modality
 from liverrisk.records.history import History
 from liverrisk.records.labs import Analyte
@@ -39,35 +39,42 @@ class Plan:
 
 
 def plan(history: History, policy: Policy) -> Plan:
-    if history.patient.research_only:
-        return Plan((_nothing("Research record", "from a cohort sheet"),))
-    if (
-        (enrolled := history.patient.enrolled)
-        and enrolled > history.day
-        and not (history.labs or history.reports or history.image_dates)
-    ):
+    has_records = history.labs or history.reports or history.image_dates
+    if (enrolled := history.patient.enrolled) and enrolled > history.day and not has_records:
         return Plan((_nothing("Not yet enrolled", f"enrolled on {enrolled}"),))
     if end := history.end_of_risk:
         return Plan((_nothing("Left routine recall", f"{end.event} on {end.date}"),))
+    if policy.go_live and policy.go_live > history.day:
+        policy = replace(policy, go_live=None)
 
     scans, eligible = scans_of(history), eligibility(history, policy)
     positives = open_positives(history, scans, policy)
+    if history.patient.research_only:
+        # The cohort's own follow-up answered its baseline results, but not any that came later.
+        followed = max((each.date for each in history.outcomes), default=date.min)
+        positives = [step for step in positives if step.result_day and step.result_day > followed]
+        if not positives:
+            return Plan((_nothing("Research record", "marked as research only"),))
+
     # While a positive result is open, its follow-up is the patient's next scan.
     steps = [_with_pending_report(step, scans) for step in positives]
     steps = steps or [_surveillance(history, scans, eligible, policy)]
-    closed = {each.subject for each in history.actions if each.kind is ActionKind.CLOSED}
-    others = (afp_review(history, scans), *_unread(scans, policy))
-    steps += [step for step in others if step and step.subject not in closed]
-    steps = [_with_actions(step, history) for step in steps]
+    others = (afp_review(history), *_unread(scans, policy))
+    steps += [step for step in others if step and not _latest(history, step, ActionKind.RECONCILED)]
+    steps = [_with_actions(step, history, scans) for step in steps]
     steps.sort(
         key=lambda step: (step.loose_end, step.status(history.day).urgency, step.due or date.max)
     )
 
     owners = [each.text for each in history.actions if each.kind is ActionKind.OWNER]
     notes = tuple(filter(None, _notes(history, scans, eligible, policy)))
-    return Plan(
-        tuple(steps), eligible, notes, owners[-1] if owners else None, has_clear_study(scans)
-    )
+    can_set_level = can_set_afp_level(history, scans, positives)
+    return Plan(tuple(steps), eligible, notes, owners[-1] if owners else None, can_set_level)
+
+
+def _latest(history: History, step: Step, kind: ActionKind) -> Action | None:
+    own = (each for each in reversed(history.actions) if each.subject in step.subjects)
+    return next((each for each in own if each.kind is kind), None)
 
 
 def _nothing(rule: str, because: str) -> Step:
@@ -83,16 +90,16 @@ def _surveillance(history: History, scans: Scans, eligible: Eligibility, policy:
     elif eligible.eligible is False and not step.follows_finding:
         out = _nothing(str(policy.guideline), f"not eligible: {eligible.because}")
     if out:
-        return replace(out, subjects=(f"out of recall: {out.because}",))
+        out = replace(out, subjects=(f"out of recall: {out.because}",))
+        # Someone whom a clinician kept in recall goes on as usual once they have been scanned.
+        kept = _latest(history, out, ActionKind.OVERRIDE)
+        if not (kept and kept.due and (scans.last_day or date.min) > kept.date):
+            return out
+        step = replace(step, because=f"{step.because}; kept in recall by {kept.actor}")
 
     assert step.due
-    reconciled = [
-        each.date
-        for each in history.actions
-        if each.kind is ActionKind.CLOSED and each.subject == step.subject
-    ]
-    if reconciled:  # Closing a lapsed recall starts it again: it never drops the patient.
-        return replace(step, because=f"{step.because}; recall restarted on {reconciled[-1]}")
+    if restarted := _latest(history, step, ActionKind.RECONCILED):
+        return replace(step, because=f"{step.because}; recall restarted on {restarted.date}")
     lapsed = policy.go_live is not None and months_after(step.due, LAPSED_MONTHS) < policy.go_live
     return replace(step, loose_end=lapsed)
 
@@ -123,19 +130,35 @@ def _unread(scans: Scans, policy: Policy) -> list[Step]:
             scan.date,
             "A scan with no reading is never taken as negative",
             f"{scan.modality} of {scan.date} has no reading",
-            (f"unread {scan.date} {scan.modality}",),
-            loose_end=policy.go_live is not None and scan.date < policy.go_live,
+            (unread_subject(scan),),
+            loose_end=policy.go_live is not None and months_after(scan.date, 1) < policy.go_live,
         )
         for scan in scans.unread
     ]
 
 
-def _with_actions(step: Step, history: History) -> Step:
+def _with_actions(step: Step, history: History, scans: Scans) -> Step:
     own = [each for each in history.actions if each.subject in step.subjects]
     if not own:
         return step
-    latest = {each.kind: each for each in own}
-    booking, override = latest.get(ActionKind.BOOKED), latest.get(ActionKind.OVERRIDE)
+    booking, override = (
+        _latest(history, step, kind) for kind in (ActionKind.BOOKED, ActionKind.OVERRIDE)
+    )
+    if step.kind is Kind.POSITIVE:
+        # A diagnostic study meets whatever was booked or ordered, even if the step stays open.
+        studies = [
+            each
+            for each in (*scans.diagnostics, *scans.unread)
+            if each.modality is not Modality.ULTRASOUND
+        ]
+        if (
+            booking
+            and booking.due
+            and any(each.date > booking.date or each.date == booking.due for each in studies)
+        ):
+            booking = None
+        if override and any(each.date > override.date and each.category for each in studies):
+            override = None
     step = replace(
         step,
         booked=booking.due if booking else None,

@@ -20,6 +20,7 @@ _REPEATS = {
     Lirads.LR_3: "Repeat CT or MRI in 3 to 6 months",
     Lirads.LR_NC: "Repeat CT or MRI within 3 months",
 }
+_CLEAR_FOR_MONTHS = 6
 _REPEAT_AFP_EARLY = timedelta(days=14)
 
 
@@ -32,7 +33,7 @@ def open_positives(history: History, scans: Scans, policy: Policy) -> list[Step]
         if step.subject not in closed:
             first = gathered.setdefault(step.action, step)
             if first is not step:
-                because = f"{first.because.partition('; ')[0]}; latest: {step.because}"
+                because = f"{first.because}; {step.because}"
                 gathered[step.action] = replace(
                     first,
                     because=because,
@@ -42,12 +43,12 @@ def open_positives(history: History, scans: Scans, policy: Policy) -> list[Step]
     return list(gathered.values())
 
 
-def afp_review(history: History, scans: Scans) -> Step | None:
+def afp_review(history: History) -> Step | None:
     """The repeat AFP that is owed on the date that a clinician set."""
-    levels, results = _levels(history, scans), history.results(Analyte.AFP)
-    if not levels:
+    levels, results = _levels(history), history.results(Analyte.AFP)
+    if not levels or not (until := levels[-1].due):
         return None
-    _, until, level = levels[-1]
+    level = levels[-1]
     if results and results[-1].date >= max(until - _REPEAT_AFP_EARLY, level.date + timedelta(1)):
         return None
     because = f"AFP alerts were held under {level.level_ng_ml:g} ng/mL until {until}"
@@ -62,15 +63,17 @@ def cleared_afp(history: History, scans: Scans, policy: Policy) -> Report | None
     if study is None or study.category not in CLEAR or study.date != scans.last_day:
         return None
     series = [lab for lab in one_per_day(history.results(Analyte.AFP)) if lab.date <= study.date]
-    level_set = any(start >= study.date for start, _, _ in _levels(history, scans))
+    level_set = any(level.date >= study.date for level in _levels(history))
     return (
         study if series and why_positive(series, policy.afp_floor_ng_ml) and not level_set else None
     )
 
 
-def has_clear_study(scans: Scans) -> bool:
-    study = _last_cross_sectional(scans, date.max)
-    return study is not None and study.category in CLEAR
+def can_set_afp_level(history: History, scans: Scans, positives: list[Step]) -> bool:
+    """Only on a recent clear study, and never as a way to end an alert that is open."""
+    study = _last_cross_sectional(scans, history.day)
+    recent = study is not None and history.day <= months_after(study.date, _CLEAR_FOR_MONTHS)
+    return recent and study is not None and study.category in CLEAR and not positives
 
 
 def _positive(
@@ -85,10 +88,11 @@ def _described(report: Report) -> str:
 
 
 def _diagnostic(scans: Scans) -> Iterator[Step]:
-    for position, study in enumerate(scans.diagnostics):
-        subject, later = f"{study.category} {study.date}", scans.diagnostics[position + 1 :]
+    last = _last_cross_sectional(scans, date.max)
+    for study in scans.diagnostics:
+        subject = f"{study.category} {study.date}"
         if study.category in _REPEATS:
-            if all(each.modality is Modality.CEUS for each in later):
+            if last is None or last.date <= study.date:
                 action = _REPEATS[Lirads(study.category)]
                 yield _positive(action, study.date, CT_LIRADS, _described(study), subject, months=3)
         elif study.category not in CLEAR:
@@ -107,7 +111,7 @@ def _ultrasound(scans: Scans, policy: Policy) -> Iterator[Step]:
 
 def _afp(history: History, scans: Scans, policy: Policy) -> Iterator[Step]:
     """Contrast ultrasound settles nothing here, since it has no lesion to aim at."""
-    study, levels = _last_cross_sectional(scans, history.day), _levels(history, scans)
+    study, levels = _last_cross_sectional(scans, history.day), _levels(history)
     series = one_per_day(history.results(Analyte.AFP))
     for count, lab in enumerate(series, start=1):
         if study and lab.date <= study.date:
@@ -118,24 +122,15 @@ def _afp(history: History, scans: Scans, policy: Policy) -> Iterator[Step]:
             yield _positive(str(Management.CT_OR_MRI), lab.date, US_LIRADS, because, subject)
 
 
-def _levels(history: History, scans: Scans) -> list[tuple[date, date, Action]]:
-    """Each level that a clinician set, from the clear study that it rests on until its date."""
-    levels = []
-    for action in history.actions:
-        if action.kind is ActionKind.AFP_LEVEL and action.due:
-            study = _last_cross_sectional(scans, action.date)
-            if study and study.category in CLEAR:
-                levels.append((study.date, action.due, action))
-    return levels
+def _levels(history: History) -> list[Action]:
+    return [each for each in history.actions if each.kind is ActionKind.AFP_LEVEL]
 
 
-def _under_level(lab: Lab, levels: list[tuple[date, date, Action]]) -> bool:
-    in_force = [(until, action) for start, until, action in levels if start < lab.date]
-    if not in_force or lab.comparator == ">":
+def _under_level(lab: Lab, levels: list[Action]) -> bool:
+    level = next((each for each in reversed(levels) if each.date <= lab.date), None)
+    if level is None or level.due is None or lab.comparator == ">":
         return False
-    until, action = in_force[-1]
-    before_review = lab.date < until - _REPEAT_AFP_EARLY or lab.date <= action.date
-    return before_review and lab.value < (action.level_ng_ml or 0)
+    return lab.date < level.due - _REPEAT_AFP_EARLY and lab.value < (level.level_ng_ml or 0)
 
 
 def _last_cross_sectional(scans: Scans, day: date) -> Report | None:

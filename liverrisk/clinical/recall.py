@@ -16,6 +16,7 @@ from liverrisk.records.policy import Guideline, Policy
 ROUTINE_MONTHS = 6
 _EARLY_MONTHS = 3
 _EARLY_REPEATS = 2
+_SEPARATE_SCAN_DAYS = 28
 _POOR_VIEW_FROM_BMI = 35
 
 
@@ -121,5 +122,12 @@ def _why_view_stays_poor(history: History, scans: Scans, policy: Policy) -> str 
 
 
 def _run(scans: Scans, holds: Callable[[Report], bool]) -> list[Report]:
-    """The latest ultrasounds for which this holds without a break, newest first."""
-    return list(takewhile(holds, reversed(scans.ultrasounds)))
+    """The latest ultrasounds for which this holds without a break, newest first.
+
+    Two within a month count once: they are one scan reported twice, or too close to show change.
+    """
+    run: list[Report] = []
+    for scan in takewhile(holds, reversed(scans.ultrasounds)):
+        if not run or (run[-1].date - scan.date).days >= _SEPARATE_SCAN_DAYS:
+            run.append(scan)
+    return run

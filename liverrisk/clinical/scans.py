@@ -3,9 +3,18 @@
 from dataclasses import dataclass, replace
 from datetime import date
 
+from liverrisk.clinical.us_lirads import POSITIVE_FROM_MM
+from liverrisk.records.actions import ActionKind
 from liverrisk.records.findings import Lirads, Modality, Report, UsCategory, Visualisation
 from liverrisk.records.history import History
 
+_FAMILIES = {
+    Modality.ULTRASOUND: 0,
+    Modality.CEUS: 1,
+    Modality.CT: 2,
+    Modality.MRI: 2,
+    Modality.CT_OR_MRI: 2,
+}
 _REPORT_WITHIN_DAYS = 7
 """A report may carry the day it was signed rather than the day of the scan."""
 
@@ -26,23 +35,42 @@ class Scans:
         )
 
 
-def scans_of(history: History) -> Scans:
-    merged: dict[tuple[date, bool], Report] = {}
-    pictured = (Report(0, day, Modality.ULTRASOUND) for day in history.image_dates)
-    for report in (*pictured, *history.reports):
-        key = (report.date, report.modality is Modality.ULTRASOUND)
-        merged[key] = _worse(merged[key], report) if key in merged else report
+def unread_subject(scan: Report) -> str:
+    return f"unread {scan.date} {scan.modality}"
 
-    scans = Scans([], [], [])
-    read_on = {(day.toordinal(), kind) for (day, kind), report in merged.items() if report.category}
-    for (day, is_ultrasound), report in sorted(merged.items()):
+
+def scans_of(history: History) -> Scans:
+    """An unread scan that a person has closed, as never to be read, counts for nothing."""
+    merged: dict[tuple[date, int], Report] = {}
+    for report in history.reports:
+        if report.category is UsCategory.US_2 and (report.largest_mm or 0) >= POSITIVE_FROM_MM:
+            report = replace(report, category=UsCategory.US_3)  # By definition, whatever it says.
         if report.category:
-            (scans.ultrasounds if is_ultrasound else scans.diagnostics).append(report)
-        elif not any(
-            (day.toordinal() + n, is_ultrasound) in read_on for n in range(_REPORT_WITHIN_DAYS + 1)
-        ):
-            scans.unread.append(report)
-    return scans
+            key = (report.date, _FAMILIES[report.modality])
+            merged[key] = _worse(merged[key], report) if key in merged else report
+    read = [merged[key] for key in sorted(merged)]
+
+    closed = {each.subject for each in history.actions if each.kind is ActionKind.CLOSED}
+    pictured = (Report(0, day, Modality.ULTRASOUND) for day in history.image_dates)
+    unread = {
+        unread_subject(scan): scan
+        for scan in (*pictured, *history.reports)
+        if not scan.category and not any(_reads(report, scan) for report in history.reports)
+    }
+    return Scans(
+        [scan for scan in read if scan.modality is Modality.ULTRASOUND],
+        [scan for scan in read if scan.modality is not Modality.ULTRASOUND],
+        [scan for subject, scan in sorted(unread.items()) if subject not in closed],
+    )
+
+
+def _reads(report: Report, scan: Report) -> bool:
+    if not report.category or not 0 <= (report.date - scan.date).days <= _REPORT_WITHIN_DAYS:
+        return False
+    either = Modality.CT_OR_MRI in (report.modality, scan.modality)
+    return report.modality is scan.modality or (
+        either and _FAMILIES[report.modality] == _FAMILIES[scan.modality]
+    )
 
 
 def _worse(one: Report, other: Report) -> Report:

@@ -6,9 +6,10 @@ from datetime import date
 from enum import StrEnum
 from typing import Any
 
+from liverrisk.records.findings import ENDS_RISK, Event
 from liverrisk.records.history import History
 from liverrisk.records.labs import Analyte, Lab
-from liverrisk.records.patient import DETAILS, Patient, Sex, detail_text
+from liverrisk.records.patient import DETAILS, SHORT_LIVED, Patient, Sex, detail_text
 from liverrisk.records.policy import Policy
 
 YEAR_DAYS = 365
@@ -80,6 +81,8 @@ class Inputs:
         if value is None:
             raise NotComputableError(f"Not recorded: {label}.")
         since = next(each.date for each in reversed(self.history.details) if each.field == name)
+        if name in SHORT_LIVED and since and (self.history.day - since).days > YEAR_DAYS:
+            raise NotComputableError(f"Over {YEAR_DAYS} days old: {label} ({since}).")
         self.used.append(Input(label, str(detail_text(value)), since))
         return value
 
@@ -134,10 +137,10 @@ class Rule:
     def apply(self, history: History, policy: Policy) -> "Score":
         inputs = Inputs(history, policy, self.max_age_days)
         try:
-            if self.purpose in (Purpose.FUTURE_HCC, Purpose.HCC_NOW) and (
-                end := history.end_of_risk
-            ):
-                raise NotApplicableError(f"It does not apply after {end.event} ({end.date}).")
+            about_hcc = self.purpose in (Purpose.FUTURE_HCC, Purpose.HCC_NOW)
+            for end in history.outcomes:
+                if end.event in ENDS_RISK and (about_hcc or end.event is not Event.HCC):
+                    raise NotApplicableError(f"It does not apply after {end.event} ({end.date}).")
             return Score(self, self.formula(inputs), inputs=tuple(inputs.used))
         except NotComputableError as error:
             return Score(self, None, str(error), not isinstance(error, NotApplicableError))

@@ -46,7 +46,7 @@ class Step:
     kind: Kind
     action: str
     due: date | None
-    """The start of the guideline's window. For a positive result, the day of the result."""
+    """For "in 3 to 6 months" and "within 3 months" alike, 3 months; with no interval, at once."""
     rule: str
     because: str
     """The values that the rule was given."""

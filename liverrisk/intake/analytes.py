@@ -30,7 +30,7 @@ NEVER_THESE_CODES = {"1968-7", "20450-3"}
 _NAMES = vocabulary(
     {
         Analyte.AFP: "alpha-fetoprotein, alpha-foetoprotein, alfa-fetoprotein, α-fetoprotein, "
-        "a-fetoprotein, alpha-1-fetoprotein, AFP tumour marker, AFP tumor marker",
+        "a-fetoprotein, alpha-1-fetoprotein",
         Analyte.AFP_L3: "L3, alpha-fetoprotein L3, AFP-L3 fraction",
         Analyte.DCP: "des-gamma-carboxy prothrombin, des-γ-carboxy prothrombin",
         Analyte.PIVKA_II: "PIVKA, PIVKA-2",
@@ -40,7 +40,10 @@ _NAMES = vocabulary(
         "bilirubin gesamt, Gesamtbilirubin, bilirubine, bilirubine totale, bilirrubina",
         Analyte.CREATININE: "creat, CREA, CRE, Cr, SCr, Kreatinin, creatinina",
         Analyte.SODIUM: "Na, Natrium, sodio",
-        Analyte.INR: "PT-INR, international normalised ratio, international normalized ratio",
+        Analyte.INR: (
+            "PT-INR, prothrombin time INR, international normalised ratio, international "
+            "normalized ratio"
+        ),
         Analyte.AST: "SGOT, GOT, ASAT, aspartate aminotransferase, aspartate transaminase",
         Analyte.ALT: "SGPT, GPT, ALAT, alanine aminotransferase, alanine transaminase",
         Analyte.ALP: "alkaline phosphatase, alk phos, ALKP",
@@ -52,7 +55,24 @@ _NAMES = vocabulary(
         Analyte.CAP: "controlled attenuation parameter",
     }
 )
-_FILLER = {"serum", "plasma", "blood", "total", "level", "count", "baseline", "result", "value"}
+_FILLER = {
+    "serum",
+    "plasma",
+    "blood",
+    "total",
+    "level",
+    "count",
+    "baseline",
+    "result",
+    "value",
+    "auto",
+    "automated",
+    "tumor",
+    "tumour",
+    "marker",
+    "bcp",
+    "bcg",
+}
 
 
 def same_test(one: Analyte, other: Analyte) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from dateutil.relativedelta import relativedelta
 
 from liverrisk.intake import terms
-from liverrisk.intake.finding_rows import read_events
+from liverrisk.intake.finding_rows import EVENT_DATES, read_events
 from liverrisk.intake.lab_rows import read_wide_labs
 from liverrisk.intake.patient_rows import keep_patients, read_listed_ids, read_patient_details
 from liverrisk.intake.questions import CellError, Question
@@ -28,7 +28,7 @@ _DURATION_UNIT = Question(
     {unit: unit for unit in _DAYS_PER},
     "--unit follow_up=days (or months, years)",
 )
-_FLAGS = {"hcc": Event.HCC, "transplant": Event.TRANSPLANT, "death": Event.DEATH}
+EVENT_FLAGS = {"hcc": Event.HCC, "transplant": Event.TRANSPLANT, "death": Event.DEATH}
 
 
 def read_cohort(rows: Rows) -> None:
@@ -51,7 +51,7 @@ def read_cohort(rows: Rows) -> None:
     events = rows.accepted(patient_id=patient_ids, outcome=outcomes).explode("outcome")
     events["event"], events["date"] = events["outcome"].str[0], events["outcome"].str[1]
     rows.keep("outcomes", events.drop(columns="outcome"))
-    read_wide_labs(rows, date=details["enrolled"], birth_date="", status="", time="")
+    read_wide_labs(rows, date=details["enrolled"], birth_date="", time="")
 
 
 def _entries(rows: Rows, patient_ids: Any, details: dict[str, Any]) -> Any:
@@ -63,14 +63,15 @@ def _entries(rows: Rows, patient_ids: Any, details: dict[str, Any]) -> Any:
         entries = np.full(len(rows.cells), context.default_date or NOMINAL_ENTRY, object)
     if not role and not context.default_date:
         details["nominal_dates"] = np.full(len(rows.cells), "yes", object)
-        rows.combine(partial(_check_undated, context, "birth_date" in rows), patient_ids)
+        has_dates = any(role in rows for role in ("birth_date", *EVENT_DATES))
+        rows.combine(partial(_check_undated, context, has_dates), patient_ids)
     details["enrolled"] = rows.combine(date.isoformat, entries)
     return entries
 
 
-def _check_undated(context: Context, has_birth_dates: bool, patient_id: str) -> None:
+def _check_undated(context: Context, has_dates: bool, patient_id: str) -> None:
     known = context.directory.people.get(id_key(patient_id))
-    if has_birth_dates or (known and not known.nominal_dates):
+    if has_dates or (known and not known.nominal_dates):
         raise CellError(
             "This patient has real dates, so the row needs one too. Add a column “baseline date”."
         )
@@ -89,38 +90,67 @@ def _birth(context: Context, patient_id: str, entry: date, age_years: float | No
 
 
 def _outcomes(rows: Rows, entries: Any) -> Any:
-    """For each row, its events with their dates."""
-    durations = {
-        role: rows.read(role, partial(_days, rows.context, rows.columns[role].unit))
-        for role in sorted(DURATION_ROLES)
-        if role in rows
+    """For each row, its events with their dates, from whichever columns speak of them."""
+    context = rows.context
+    columns = {
+        **{
+            role: rows.read(role, partial(_days, context, rows.columns[role].unit))
+            for role in sorted(DURATION_ROLES)
+            if role in rows
+        },
+        **{
+            role: rows.read(role, terms.read_yes_no, missing=f"{role} is empty.")
+            for role in EVENT_FLAGS
+            if role in rows
+        },
+        **{role: rows.read(role, context.dates.read) for role in EVENT_DATES if role in rows},
+        **({"event": read_events(rows)} if "event" in rows else {}),
     }
-    if "event" in rows:
-        happened = rows.combine(lambda event: (event,), read_events(rows))
-    else:
-        roles = [role for role in _FLAGS if role in rows]
-        rows.refuse(not roles, "There is no event column. Add “event”, or “HCC” with yes or no.")
-        flags = (rows.read(role, terms.read_yes_no, missing=f"{role} is empty.") for role in roles)
-        happened = rows.combine(
-            lambda *said: tuple(_FLAGS[r] for r, s in zip(roles, said, strict=True) if s == "yes"),
-            *flags,
-        )
+    rows.refuse(
+        not set(columns) - DURATION_ROLES,
+        "There is no event column. Add “event”, or “HCC” with yes or no.",
+    )
 
-    def dated(entry: date, events: tuple[str, ...], *days: int | None) -> list[tuple[str, str]]:
-        times = {role: each for role, each in zip(durations, days, strict=True) if each is not None}
-        if not times:
-            raise CellError("There is no follow-up time.")
-        own = {Event.HCC: times.get("time_to_hcc"), Event.DEATH: times.get("time_to_death")}
-        after = {event: own.get(Event(event)) for event in events or (Event.LAST_SEEN,)}
-        if list(after.values()).count(None) > 1:
-            raise CellError("Two events share one time. Add “days to HCC” or “days to death”.")
-        end = times.get("follow_up", max(times.values()))
-        dates = {e: entry + timedelta(days=end if d is None else d) for e, d in after.items()}
-        if max(dates.values()) > rows.context.dates.today:
-            raise CellError("Follow-up would end in the future. Check its unit, and the baseline.")
+    def dated(entry: date, *values: Any) -> list[tuple[str, str]]:
+        given = {
+            role: value for role, value in zip(columns, values, strict=True) if value is not None
+        }
+        dates = _event_dates(entry, given)
+        if not entry <= min(dates.values()) <= max(dates.values()) <= context.dates.today:
+            raise CellError(
+                "Follow-up would end before it starts, or in the future. Check its unit."
+            )
         return [(str(event), day.isoformat()) for event, day in dates.items()]
 
-    return rows.combine(dated, entries, happened, *durations.values())
+    return rows.combine(dated, entries, *columns.values())
+
+
+def _event_dates(entry: date, given: dict[str, Any]) -> dict[Event, date]:
+    dates = {event: given[role] for role, event in EVENT_DATES.items() if role in given}
+    happened = {event for role, event in EVENT_FLAGS.items() if given.get(role) == "yes"}
+    happened |= {Event(given["event"])} if "event" in given else set()
+    happened -= {Event.LAST_SEEN}
+    for flag, event in EVENT_FLAGS.items():
+        after_days = given.get(f"time_to_{flag}")
+        if given.get(flag) == "no" and (event in happened or event in dates):
+            raise CellError(
+                f"One column says that there was no {event}, and another that there was."
+            )
+        if after_days is not None and event in happened:
+            dates.setdefault(event, entry + timedelta(days=after_days))
+        elif after_days is not None and flag not in given and event not in dates:
+            raise CellError(
+                f"It gives a time to {event}, but not whether it happened. Add a column “{flag}”."
+            )
+
+    times = [given[role] for role in DURATION_ROLES if role in given]
+    end = entry + timedelta(days=given.get("follow_up", max(times))) if times else None
+    undated = happened - set(dates) or ({Event.LAST_SEEN} if end and not dates else set())
+    if len(undated) > 1:
+        raise CellError("Two events share one time. Add “days to HCC” or “days to death”.")
+    if (undated and end is None) or not (dates or undated):
+        raise CellError("There is no follow-up time, or no date for an event.")
+    return dates | dict.fromkeys(undated, end)  # type: ignore[misc]
 
 
 def _days(context: Context, unit_in_header: str, cell: Cell) -> int:

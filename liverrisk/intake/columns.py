@@ -12,7 +12,9 @@ from liverrisk.records.labs import Analyte
 IGNORE = "ignore"
 
 _SPELLINGS = {
-    "patient_id": "MRN, patient number, patient no, hospital number, hospital no, hospital id, "
+    "patient_id": "MRN, chart no, chart number, case number, patient number, patient no, hospital "
+    "number, "
+    "hospital no, hospital id, "
     "medical record number, record number, subject id, study id, PID, pat id, patient identifier",
     "date": "sample date, collection date, collected, date collected, specimen date, test date, "
     "lab date, visit date, exam date, examination date, study date, scan date, event date, "
@@ -63,7 +65,7 @@ _SPELLINGS = {
     "death_date": "date of death",
     "transplant_date": "date of transplant",
     "last_seen": "last follow-up, last follow-up date, last contact, date last seen",
-    "age": "age years, age at baseline, baseline age, age at entry",
+    "age": "age years, age yrs, age y, age at baseline, baseline age, age at entry",
     "modality": "imaging, scan type, exam type, examination",
     "ultrasound_date": "US date, last ultrasound, date of ultrasound",
     "ct_date": "date of CT",
@@ -83,7 +85,7 @@ _LOOSE_SPELLINGS = {
 # These take their unit from the rest of the header: "Follow-up (months)", "largest_mm".
 _MEASURED_SPELLINGS = {
     "largest": "size, lesion size, nodule size, largest lesion, largest nodule, diameter",
-    "follow_up": "follow-up time, FU, futime, time to event, survival time, duration",
+    "follow_up": "follow-up time, FU, futime, time to event, survival time",
     "time_to_hcc": "to HCC, HCC time",
     "time_to_death": "to death, death time",
 }
@@ -151,7 +153,11 @@ def _recognise(header: str) -> Column:
     ):
         return Column(header, "follow_up", unit)
     # A hint such as "Date (DD/MM/YYYY)" or "Cirrhosis (Y/N)". It is not trusted over the cells.
-    hinted = re.fullmatch(r"(.+?)\s*\([ dmynf/.\-01]+\)", header, re.IGNORECASE)
+    hinted = re.fullmatch(
+        r"(.+?)\s*\((?:[ dmynf/.\-01]+|(?:1 ?= ?yes|0 ?= ?no|yes/no|[ ,;])+)\)",
+        header,
+        re.IGNORECASE,
+    )
     if hinted and key(hinted[1]) in _ROLES:
         return Column(header, _ROLES[key(hinted[1])])
     return Column(header)

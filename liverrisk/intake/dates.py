@@ -17,9 +17,9 @@ DATE_ORDER = Question(
 EXCEL_EPOCH = date(1899, 12, 30)
 EARLIEST = date(1900, 1, 1)
 
-_ZONE = r"\s*(?:z|utc|gmt|[+-]\d\d:?(?:\d\d)?)?"
+_ZONE = r"\s*(?:z|utc|[a-z]{2,3}t|[+-]\d\d:?(?:\d\d)?)?"
 _CLOCK = re.compile(
-    rf"(?P<h>\d\d?):(?P<m>\d\d)(?::(?P<s>\d\d)(?:[.,]\d+)?)?\s*(?P<half>[ap])?\.?m?\.?{_ZONE}$"
+    rf"(?<!\d)(?P<h>\d\d?):(?P<m>\d\d)(?::(?P<s>\d\d)(?:[.,]\d+)?)?\s*(?P<half>[ap])?\.?m?\.?{_ZONE}$"
 )
 _COMPACT = re.compile(rf"((?:19|20)\d\d)(\d\d)(\d\d)(?:(\d\d)(\d\d)(\d\d)?(?:\.\d+)?)?{_ZONE}")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年 ] ?(\d\d?)[-/.月 ] ?(\d\d?)[.日]?")
@@ -45,20 +45,27 @@ _MONTHS = vocabulary(
 class DateReader:
     order: Convention
     today: date
-    epoch: date = EXCEL_EPOCH
+    epoch: date | None = EXCEL_EPOCH
+    """`None` beside six-digit dates, where five digits are one that has lost its zero."""
 
     @classmethod
     def settled_by(
         cls, cells: Iterable[Cell], answer: str | None, today: date, epoch: date = EXCEL_EPOCH
     ) -> "DateReader":
-        matches = (_YEAR_LAST.fullmatch(_without_clock(folded(cell))) for cell in cells)
+        texts = list(map(folded, cells))
+        six_digits = any(re.fullmatch(r"\d{6}", text) for text in texts)
+        matches = (_YEAR_LAST.fullmatch(_without_clock(text)) for text in texts)
         triples = [tuple(map(int, match.groups())) for match in matches if match]
         evidence = {"dmy" for first, second, _ in triples if 12 < first <= 31 and second <= 12}
         evidence |= {"mdy" for first, second, _ in triples if 12 < second <= 31 and first <= 12}
         # 25-02-18 may be year first, and then a first number over 12 proves nothing.
         if all(a <= today.year % 100 and b <= 12 and c <= 31 for a, b, c in triples):
             evidence = set()
-        return cls(Convention(DATE_ORDER, frozenset(evidence), answer), today, epoch)
+        return cls(
+            Convention(DATE_ORDER, frozenset(evidence), answer),
+            today,
+            None if six_digits else epoch,
+        )
 
     def read(self, cell: Cell) -> date:
         try:
@@ -83,7 +90,7 @@ class DateReader:
     def _read(self, text: str) -> date:
         if match := _COMPACT.fullmatch(text) or _YEAR_FIRST.fullmatch(text):
             return date(*map(int, match.groups()[:3]))
-        if _SERIAL.fullmatch(text):
+        if _SERIAL.fullmatch(text) and self.epoch:
             return self.epoch + timedelta(days=int(text[:5]))
         if match := _YEAR_LAST.fullmatch(text):
             first, second = int(match[1]), int(match[2])
@@ -130,4 +137,4 @@ def read_time(cell: Cell) -> time | None:
 
 def _without_clock(text: str) -> str:
     match = _CLOCK.search(text)
-    return re.sub(r"(?<=\d)t$|[ ,]+$", "", text[: match.start()]) if match else text
+    return re.sub(r"(?<=\d)t$|[ ,:]+$", "", text[: match.start()]) if match else text

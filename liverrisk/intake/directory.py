@@ -8,6 +8,9 @@ from liverrisk.intake.questions import CellError
 from liverrisk.intake.text import quoted
 from liverrisk.records.patient import id_key
 
+EITHER = " ~ "
+"""Joins the record numbers of a message that gives several, as from two hospitals."""
+
 
 @dataclass(frozen=True)
 class Identity:
@@ -28,6 +31,10 @@ class Directory:
     """The one patient that the import is meant for, if it is."""
 
     def find(self, patient_id: str) -> Identity:
+        known = {key for each in patient_id.split(EITHER) if (key := id_key(each)) in self.people}
+        if len(known) > 1:
+            raise CellError(f"It carries the ids of several patients: {quoted(patient_id)}.")
+        patient_id = self.people[known.pop()].patient_id if known else patient_id
         self.check_chosen(patient_id)
         if person := self.people.get(id_key(patient_id)):
             return person

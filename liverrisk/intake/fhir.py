@@ -1,6 +1,7 @@
 """FHIR R4 Observations and DiagnosticReports, as JSON, alone or in a Bundle."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, TypeAlias
@@ -48,7 +49,7 @@ def _results(resources: list[tuple[set[str], Resource]]) -> Iterator[MessageResu
             named.setdefault(name, []).append(resource)
 
     def follow(link: Resource, within: Resource) -> Resource:
-        name = link.get("reference", "")
+        name = _reference(link)
         found = named.get(name) or named.get("/".join(name.split("/")[-2:]), [])
         if name.startswith("#"):  # Local to its container: every report may have its own "#p1".
             found = [each for each in found if each in within.get("contained", [])]
@@ -61,6 +62,7 @@ def _results(resources: list[tuple[set[str], Resource]]) -> Iterator[MessageResu
         return MessageResult(
             patient_id=_patient_id(subject, patient),
             birth_date=birth if len(birth := str(patient.get("birthDate", ""))) == 10 else "",
+            sex=str(patient.get("gender", "")),
             date=_effective(resource) or _effective(report),
             test=WHOLE_ORDER,
             status=LabStatus.CANCELLED,
@@ -76,7 +78,7 @@ def _results(resources: list[tuple[set[str], Resource]]) -> Iterator[MessageResu
                 if observation := follow(link, report):
                     reports[id(observation)] = report
                 elif report.get("status") in _WITHDRAWN and "reference" in link:
-                    yield shared({"id": link["reference"].split("/")[-1]}, report)
+                    yield shared({"id": _reference(link).split("/")[-1]}, report)
 
     for _, observation in resources:
         if observation["resourceType"] == "Observation":
@@ -117,9 +119,15 @@ def _patient_id(subject: Resource, patient: Resource) -> str:
         key=lambda each: all(c.get("code") != "MR" for c in each.get("type", {}).get("coding", []))
     )
     values = [each["value"] for each in identifiers if "value" in each]
-    return str(
-        values[0] if values else patient.get("id") or subject.get("reference", "").split("/")[-1]
-    )
+    if values:
+        return str(values[0])
+    own = str(patient.get("id") or _reference(subject).split("/")[-1])
+    # A server counts its patients 1, 2, 3, and so may a hospital, for other people.
+    return f"server id {own}, with no identifier" if re.fullmatch(r"[1-9]\d*", own) else own
+
+
+def _reference(link: Resource) -> str:
+    return str(link.get("reference", "")).partition("/_history/")[0]
 
 
 def _effective(resource: Resource) -> str:

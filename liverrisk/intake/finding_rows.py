@@ -11,6 +11,7 @@ from liverrisk.intake.rows import Context, Rows
 from liverrisk.intake.subjects import read_dates
 from liverrisk.intake.text import Cell, as_text, key, quoted
 from liverrisk.records.findings import Event, Modality
+from liverrisk.records.labs import LabStatus
 
 REPORT_ROLES = {"modality", "category", "visualisation", "largest"}
 BIOPSY_ROLES = {"fibrosis_stage", "fat_percent"}
@@ -52,6 +53,16 @@ def read_reports(rows: Rows, patient_ids: Any, days: Any, implied: Modality | No
     rows.keep("reports", rows.accepted(patient_id=patient_ids, date=days, **reports))
 
 
+def refuse_unless_done(rows: Rows) -> None:
+    status = rows.read("status", terms.read_lab_status)
+    not_done = (status == LabStatus.CANCELLED) | (status == terms.PENDING)
+    rows.refuse(
+        not_done,
+        "Its status says that it was not done. If it was stored before, remove it on the "
+        "patient's page.",
+    )
+
+
 def read_biopsies(rows: Rows, patient_ids: Any, days: Any) -> None:
     stage = rows.read("fibrosis_stage", lambda cell: int(terms.read_fibrosis_stage(cell)))
     fat = rows.read("fat_percent", lambda cell: rows.context.plain_number(cell, "%", 0, 100))
@@ -76,6 +87,8 @@ def read_date_columns(rows: Rows, patient_ids: Any, roles: set[str]) -> None:
     for role in sorted(roles):
         present = rows.alive & ~rows.combine(terms.is_blank, rows.column(role)).astype(bool)
         dated, ids = rows.branch(rows.cells[present]), patient_ids[present]
+        if role in SCAN_DATES:
+            refuse_unless_done(dated)
         facts = {"patient_id": ids, "date": read_dates(dated, ids, role)}
         if role in EVENT_DATES:
             rows.keep("outcomes", dated.accepted(**facts, event=str(EVENT_DATES[role])))

@@ -1,5 +1,6 @@
 """Lab results, one to a row, whether they came from a table, a message or a form."""
 
+import re
 from datetime import datetime, time
 from functools import partial
 from typing import Any
@@ -13,12 +14,10 @@ from liverrisk.intake.numbers import Number, read_comparator
 from liverrisk.intake.questions import Answers, CellError
 from liverrisk.intake.rows import Context, Rows
 from liverrisk.intake.subjects import read_dates, read_known_patients
-from liverrisk.intake.terms import PENDING, is_blank, read_lab_status
+from liverrisk.intake.terms import PENDING, is_blank, is_blood, read_lab_status
 from liverrisk.intake.text import Cell, as_text, key, quoted, words
 from liverrisk.intake.units import conversion, is_unit, same_unit
 from liverrisk.records.labs import WHOLE_ORDER, Analyte, LabStatus, readable
-
-_NOT_BLOOD = {"urine", "ascites", "ascitic", "fluid", "csf", "pleural", "drain", "stool"}
 
 
 def test_answer_key(name: str) -> str:
@@ -39,7 +38,7 @@ def read_labs(rows: Rows) -> None:
     clock = rows.combine(_clock, rows.column("date"), rows.column("time"))
     result_cells = (rows.column(role) for role in ("value", "unit", "comparator"))
     results = rows.combine(partial(_result, context), tests, status, *result_cells)
-    issued = rows.combine(partial(_issued, context), status, rows.column("issued"))
+    issued = rows.combine(partial(_issued, context), rows.column("issued"))
     order_ref = rows.read("order_ref", as_text)
 
     labs = rows.accepted(
@@ -53,23 +52,68 @@ def read_labs(rows: Rows) -> None:
     codes, distinct = pd.factorize(results[rows.alive])
     names = ["analyte", "value", "comparator", "raw_value", "raw_unit", "held_because"]
     parts = pd.DataFrame(list(distinct), columns=names)
-    rows.keep("labs", labs.assign(**{name: parts[name].to_numpy()[codes] for name in names}))
+    labs = labs.assign(**{name: parts[name].to_numpy()[codes] for name in names})
+    repeated = _was_repeated(labs)
+    rows.reading.skipped_tests.update(
+        {"cancelled, then repeated": int(repeated.sum())} if repeated.any() else {}
+    )
+    rows.keep("labs", labs[~repeated])
 
 
 def read_wide_labs(rows: Rows, **shared: Any) -> None:
     """One column per test. `shared` replaces columns that every result in a row has in common."""
-    common = ["patient_id", "date", "time", "birth_date", "sex", "status", "specimen"]
-    base = rows.cells[[role for role in common if role in rows]].assign(**shared)
+    tests = list(filter(rows.__contains__, Analyte))
+    if not tests:
+        return
+    common = [
+        "patient_id",
+        "date",
+        "time",
+        "birth_date",
+        "sex",
+        "status",
+        "specimen",
+        "issued",
+        "order_ref",
+    ]
+    if len(tests) == 1:
+        common += ["unit", "comparator"]
+    else:
+        signed = rows.read("comparator", read_comparator).astype(bool)
+        rows.refuse(
+            signed, "It is not clear which test the sign is for. Write it in the result's own cell."
+        )
+    given = {role: rows.column(role) for role in common if role in rows and role not in shared}
+    base = pd.DataFrame(given | shared, index=rows.cells.index)
     parts = []
-    for analyte in filter(rows.__contains__, Analyte):
+    for analyte in tests:
         cells = rows.column(analyte)
         present = rows.alive & ~rows.combine(is_blank, cells).astype(bool)
         unit = rows.columns[analyte].unit
         label = f"{analyte} ({unit})" if is_unit(unit) else str(analyte)
-        units = rows.column(f"unit_of:{analyte}") if is_unit(unit) or not unit else unit
+        own = f"unit_of:{analyte}"
+        units = (
+            unit
+            if unit and not is_unit(unit)
+            else rows.column(own)
+            if own in rows
+            else given.get("unit", "")
+        )
         parts.append(base.assign(test=label, value=cells, unit=units)[present])
-    if parts:
-        read_labs(rows.branch(pd.concat(parts).sort_index(kind="stable")))
+    read_labs(rows.branch(pd.concat(parts).sort_index(kind="stable")))
+
+
+def _was_repeated(labs: pd.DataFrame) -> Any:
+    """Cancellations with no value, where the file goes on to give that day's result."""
+    blank = labs["value"].isna().to_numpy()
+    if not blank.any():
+        return blank
+    table = labs.reset_index(drop=True).fillna({"order_ref": ""})
+    position = pd.Series(table.index).where(table["status"] != LabStatus.CANCELLED)
+    same_test = [table[name] for name in ("patient_id", "analyte", "date", "order_ref")]
+    last_result = position.groupby(same_test).transform("max")
+    unordered = (table["order_ref"] == "") & last_result.notna()
+    return blank & (table["issued"].isna() & (unordered | (last_result > table.index))).to_numpy()
 
 
 def _skip(rows: Rows, where: Any) -> None:
@@ -87,8 +131,13 @@ def _test(answers: Answers, name: Cell, code: Cell, specimen: Cell) -> tuple[str
         raise CellError("The test is not named.")
     if name == WHOLE_ORDER:
         return WHOLE_ORDER, ""
-    if code in analytes.NEVER_THESE_CODES or _NOT_BLOOD.intersection(words(specimen)):
+    if code in analytes.NEVER_THESE_CODES:
         return None
+    found = _named_test(answers, name, code)
+    return found if found and is_blood(specimen) else None
+
+
+def _named_test(answers: Answers, name: str, code: str) -> tuple[str, str] | None:
     if answer := answers.get(test_answer_key(name)):
         return None if answer == IGNORE else (Analyte(answer), "")
     named = analytes.analyte_with_unit(name)
@@ -98,7 +147,7 @@ def _test(answers: Answers, name: Cell, code: Cell, specimen: Cell) -> tuple[str
     other_fraction = {"direct", "conjugated", "indirect", "unconjugated"}.intersection(words(name))
     if coded is None or other_fraction or (named and not analytes.same_test(named[0], coded)):
         raise CellError(
-            f"The name {quoted(name)} and the LOINC code {code} do not give the same test. "
+            f"The name {quoted(name)} and the LOINC code {code} are not known to be one test. "
             "Correct one, or say which test this name means (--test NAME=TEST)."
         )
     return named or (coded, "")
@@ -157,12 +206,14 @@ def _one_unit(*written: str) -> str:
 
 
 def _clock(date_cell: Cell, time_cell: Cell) -> str | None:
-    clock = read_time(time_cell) or read_time(date_cell)
+    text = re.sub(r"^(\d\d?)(\d\d)$", r"\1:\2", as_text(time_cell))
+    clock = read_time(text) or read_time(date_cell)
     return clock.isoformat() if clock else None
 
 
-def _issued(context: Context, status: str, cell: Cell) -> str | None:
-    """Needed only to tell which of two corrections is the later."""
-    if status != LabStatus.CORRECTED or is_blank(cell):
+def _issued(context: Context, cell: Cell) -> str | None:
+    """Only to tell which of two versions of a result is the later, so it refuses nothing."""
+    try:
+        return datetime.combine(context.dates.read(cell), read_time(cell) or time()).isoformat()
+    except CellError:
         return None
-    return datetime.combine(context.dates.read(cell), read_time(cell) or time()).isoformat()

@@ -25,11 +25,12 @@ class MessageResult:
     unit: str = ""
     comparator: str = ""
     specimen: str = ""
+    sex: str = ""
 
 
 def as_sheet(results: list[MessageResult]) -> list[Sheet]:
     if not results:
-        raise RefusedError("The message holds no results.")
+        raise RefusedError("It holds no results. Only results (ORU^R01, Observations) are read.")
     headers = [field.name for field in fields(MessageResult)]
     numbers = range(1, len(results) + 1)
     cells = pd.DataFrame(map(astuple, results), index=numbers, dtype=object)

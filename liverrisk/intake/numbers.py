@@ -18,7 +18,7 @@ DECIMAL = Question(
 _RESULT = re.compile(
     r"""(?P<comparator>[<>]=?|[≤≥]|=|less\ than|greater\ than)?\s*
         (?P<digits>[.,]?\d+(?:[.,'’]\d+|\ \d{3}(?![\d^*e/]))*)
-        (?P<exponent>e[+-]?\d{1,2}(?![\d/]))?
+        (?P<exponent>(?:e[+-]?|\ ?[x×]\ ?10\^)\d{1,2}(?![\d/]))?
         \s*(?P<unit>.*?)\s*(?:\(?(?<![^\s\d(])(?:hh?|ll?|high|low)\)?|[*!↑↓]+)?""",
     re.VERBOSE,
 )
@@ -66,7 +66,9 @@ def read_number(cell: Cell, decimal: Convention, *, usually_point: bool = False)
     else:
         digits = readings[decimal.choice(cell.strip())]
     comparator = read_comparator(match["comparator"] or "")
-    return Number(float(digits + (match["exponent"] or "")), comparator, match["unit"])
+    return Number(
+        float(digits + re.sub(r".*\^", "e", match["exponent"] or "")), comparator, match["unit"]
+    )
 
 
 def read_comparator(cell: Cell) -> str | None:

@@ -29,6 +29,7 @@ class Reading:
     refused: list[tuple[int, str]] = field(default_factory=list)
     """Row numbers and reasons."""
     questions: dict[str, Question] = field(default_factory=dict)
+    roles_read: set[str] = field(default_factory=set)
     skipped_tests: Counter[str] = field(default_factory=Counter)
 
 
@@ -94,6 +95,7 @@ class Rows:
         return self.combine(read_cell, self.column(role))
 
     def column(self, role: str) -> Any:
+        self.reading.roles_read.add(role)
         return self.cells[role].to_numpy() if role in self else np.full(len(self.cells), "", object)
 
     def combine(self, function: Callable[..., Any], *arrays: Any) -> Any:

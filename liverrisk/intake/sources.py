@@ -129,7 +129,7 @@ def _members(source: Source, depth: int) -> list[Source]:
     return [
         Source(f"{source.name}/{each.filename}", each.file_size, partial(archive.open, each), False)
         for each in archive.infolist()
-        if not each.is_dir()
+        if not each.is_dir() and not each.filename.startswith("__MACOSX/")
     ]
 
 

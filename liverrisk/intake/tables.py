@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from liverrisk.intake import finding_rows as findings
-from liverrisk.intake.cohort_rows import DURATION_ROLES, read_cohort
+from liverrisk.intake.cohort_rows import DURATION_ROLES, EVENT_FLAGS, read_cohort
 from liverrisk.intake.columns import IGNORE, Column, recognise
 from liverrisk.intake.dates import DateReader
 from liverrisk.intake.directory import Directory
@@ -55,12 +55,23 @@ class Table:
     def of(cls, sheet: Sheet, file_name: str, answers: Answers) -> "Table":
         columns = recognise(sheet.headers, answers)
         for position, column in enumerate(columns):
-            if column.role is None and _holds_comparators(sheet.cells[position]):
+            # A flag's "<" means under the reference range, not under the assay's.
+            is_flag = {"flag", "abnormal", "range", "interpretation"} & set(words(column.header))
+            if column.role is None and not is_flag and _holds_comparators(sheet.cells[position]):
                 columns[position] = replace(column, role="comparator")
         roles = {column.role for column in columns}
-        renamed = _roles_in_context(roles)
+        times = [
+            sheet.cells[n].head(20) for n, column in enumerate(columns) if column.role == "time"
+        ]
+        renamed = _roles_in_context(
+            roles, clock_times=any(":" in str(cell) for cells in times for cell in cells)
+        )
         implied = next((findings.SCAN_DATES[r] for r in renamed if r in findings.SCAN_DATES), None)
         columns = [replace(c, role=renamed.get(c.role or "", c.role)) for c in columns]
+        if roles & {"stiffness", "cap"}:  # Beside these, "Fibrosis" is not a biopsy's.
+            columns = [
+                Column(c.header) if c.loose and c.role == "fibrosis_stage" else c for c in columns
+            ]
         if "visualisation" in roles and not roles & {"modality"}:
             implied = implied or Modality.ULTRASOUND
         if not roles & {"modality", "event", "test", *_ANALYTES, *findings.BIOPSY_ROLES}:
@@ -80,14 +91,26 @@ class Table:
         """Such tables are read first, so that the others find their patients."""
         roles = self.roles
         dated_facts = roles & {"date", "test", "loinc", "value", *_FINDING_ROLES}
-        return bool(roles & DURATION_ROLES or (roles & PATIENT_ROLES and not dated_facts))
+        return self.is_cohort or bool(roles & PATIENT_ROLES and not dated_facts)
+
+    @property
+    def is_cohort(self) -> bool:
+        roles = self.roles
+        timed = roles & DURATION_ROLES and roles & {"event", "age", *EVENT_FLAGS}
+        dated = {"age", "enrolled"} <= roles and roles & set(findings.EVENT_DATES)
+        return bool(timed or dated) and not roles & {"test", "loinc"}
+
+    def unread_headers(self, reading: Reading) -> list[str]:
+        """Those that were not recognised, or that mean nothing in this kind of table."""
+        read = {IGNORE, *reading.roles_read}
+        return [each.header for each in self.columns if each.header and each.role not in read]
 
     def read(
         self, answers: Answers, directory: Directory, today: date, default_date: date | None = None
     ) -> Reading:
         rows = self._rows(answers, directory, today, default_date)
         roles = self.roles
-        if roles & DURATION_ROLES:
+        if self.is_cohort:
             read_cohort(rows)
         elif self.lists_patients:
             _read_patient_list(rows)
@@ -131,6 +154,20 @@ class Table:
         grid = self.sheet.cells[_any_filled(self.sheet.cells)]
         cells = grid[list(used)].set_axis(list(by_role), axis=1)
 
+        if "patient_id" in by_role and by_role["patient_id"].loose and not self.lists_patients:
+            counts_rows = list(map(as_text, cells["patient_id"][:50])) == [
+                str(n) for n in range(1, min(len(cells), 50) + 1)
+            ]
+            if (
+                counts_rows
+                and len(cells) > 1
+                and any(c.header and not c.role for c in self.columns)
+            ):
+                raise RefusedError(
+                    f"The column {quoted(by_role['patient_id'].header)} runs 1, 2, 3, so it may "
+                    f"number rows rather than patients. {_REPAIR}"
+                )
+
         def distinct(roles: set[str]) -> set[Any]:
             return {cell for role in roles & set(by_role) for cell in pd.unique(cells[role])}
 
@@ -155,14 +192,19 @@ def _read_patient_list(rows: Rows) -> None:
     patient_ids = read_listed_ids(rows)
     keep_patients(rows, patient_ids, read_patient_details(rows))
     findings.read_date_columns(rows, patient_ids, _DATE_COLUMNS & set(rows.columns))
-    read_wide_labs(rows)
+    baseline = "enrolled" in rows and "baseline" in words(rows.columns["enrolled"].header)
+    read_wide_labs(rows, **({"date": rows.column("enrolled")} if baseline else {}))
 
 
 def _read_visits(rows: Rows, implied_modality: Modality | None) -> None:
     """Each row is a patient and a date, with any mix of results and findings."""
     roles = set(rows.columns)
     patient_ids = read_known_patients(rows)
-    findings.read_date_columns(rows, patient_ids, _DATE_COLUMNS & roles)
+    scans = roles & set(findings.SCAN_DATES)
+    # Beside a general date, a single column of scan dates is the one that dates the report.
+    report_date = scans.pop() if len(scans) == 1 and roles & findings.REPORT_ROLES else "date"
+    implied_modality = findings.SCAN_DATES.get(report_date, implied_modality)
+    findings.read_date_columns(rows, patient_ids, _DATE_COLUMNS & roles - {report_date})
     parts = {
         "reports": roles & findings.REPORT_ROLES or ({"date"} if implied_modality else set()),
         "biopsies": roles & findings.BIOPSY_ROLES,
@@ -182,8 +224,11 @@ def _read_visits(rows: Rows, implied_modality: Modality | None) -> None:
         part, ids, dates = rows.branch(rows.cells[present]), patient_ids[present], days[present]
         match kind:
             case "reports":
+                findings.refuse_unless_done(part)
+                dates = read_dates(part, ids, report_date)
                 findings.read_reports(part, ids, dates, implied_modality)
             case "biopsies":
+                findings.refuse_unless_done(part)
                 findings.read_biopsies(part, ids, dates)
             case "outcomes":
                 findings.read_outcomes(part, ids, dates)
@@ -193,14 +238,20 @@ def _read_visits(rows: Rows, implied_modality: Modality | None) -> None:
                 read_wide_labs(part)
 
 
-def _roles_in_context(roles: set[str | None]) -> dict[str, str]:
+def _roles_in_context(roles: set[str | None], *, clock_times: bool) -> dict[str, str]:
     """Headers whose meaning depends on their neighbours."""
     renamed = {}
     has_results = roles & {"test", "loinc"}
-    if not has_results and "time" in roles and "date" not in roles and "age" in roles:
+    if (
+        not has_results
+        and "time" in roles
+        and ("event" in roles or "date" not in roles)
+        and roles & {"age", "event"}
+        and not clock_times
+    ):
         renamed["time"] = "follow_up"
     is_cohort = roles & DURATION_ROLES or renamed
-    says_nothing_else = not roles & (PATIENT_ROLES | _FINDING_ROLES | _ANALYTES)
+    says_nothing_else = "date" in roles and not roles & (_FINDING_ROLES | _ANALYTES)
     if "event" not in roles and not has_results and (is_cohort or says_nothing_else):
         renamed["status"] = "event"
     scans = roles & set(findings.SCAN_DATES)

@@ -4,18 +4,39 @@ import re
 from collections.abc import Callable
 
 from liverrisk.intake.questions import CellError
-from liverrisk.intake.text import Cell, folded, key, quoted, vocabulary
+from liverrisk.intake.text import Cell, folded, key, quoted, vocabulary, words
 from liverrisk.records.findings import Event, Lirads, Modality, UsCategory, Visualisation
 from liverrisk.records.labs import LabStatus
 from liverrisk.records.patient import Aetiology, Origin, Severity, Sex, detail_text
 
 PENDING = "pending"
-_UNKNOWN = {"", "na", "nk", "unknown", "notknown", "missing", "null", "nan", "notdone", "nd"}
+_BLOOD = {
+    "blood", "bld", "bldv", "blda", "wb", "venous", "serum", "ser", "plasma", "plas", "ppp", "edta",
+    "sst", "citrate", "heparin", "s", "p", "b", "blut", "sang", "suero",
+}  # fmt: skip
+_OTHER_FLUIDS = {
+    "urine", "ur", "urin", "ascites", "ascitic", "aszites", "peritoneal", "pafl", "fluid", "csf",
+    "pleural", "drain", "stool",
+}  # fmt: skip
+_UNKNOWN = {"", "na", "nk", "unknown", "notknown", "missing", "null", "nan", "notdone", "u"}
 
 
 def is_blank(cell: Cell) -> bool:
     """Empty, a dash, or a word for "unknown". A lone "+" or "<" is something."""
     return key(cell) in _UNKNOWN and not re.search(r"[+<>≤≥]", folded(cell))
+
+
+def is_other_fluid(text: Cell) -> bool:
+    return bool(_OTHER_FLUIDS.intersection(words(text)))
+
+
+def is_blood(specimen: Cell) -> bool:
+    """A specimen that is not named is taken for blood; one that is named must be known."""
+    if is_other_fluid(specimen):
+        return False
+    if is_blank(specimen) or _BLOOD.intersection(words(specimen)):
+        return True
+    raise CellError(f"The specimen {quoted(specimen)} is not known to be blood, serum or plasma.")
 
 
 def _reader(what: str, spellings: dict[str, str]) -> Callable[[Cell], str]:
@@ -29,7 +50,7 @@ def _reader(what: str, spellings: dict[str, str]) -> Callable[[Cell], str]:
     return read
 
 
-read_yes_no = _reader(
+_read_yes_no = _reader(
     "a yes or a no",
     {
         "yes": "y, true, 1, 1.0, positive, pos, present, reactive, ja, oui, si",
@@ -43,7 +64,7 @@ read_sex = _reader(
 read_severity = _reader(
     "a grade",
     {
-        Severity.NONE: "no, absent, false",
+        Severity.NONE: "no, n, 0, absent, false",
         Severity.MILD: "mild, controlled, slight, grade 1-2",
         Severity.SEVERE: "moderate, severe, refractory, tense, moderate to severe, grade 3-4",
     },
@@ -97,11 +118,18 @@ read_fibrosis_stage = _reader("a stage from F0 to F4", {str(n): f"F{n}" for n in
 read_lab_status = _reader(
     "a result's status",
     {
-        LabStatus.FINAL: "F, U, verified, authorised, authorized, complete, completed, validated",
+        LabStatus.FINAL: (
+            "F, done, performed, attended, reported, signed, verified, authorised, authorized, "
+            "complete, completed, validated"
+        ),
         LabStatus.CORRECTED: "C, amended, appended, correction, revised",
-        LabStatus.PRELIMINARY: "P, R, S, partial, provisional, interim",
-        LabStatus.CANCELLED: "X, D, W, canceled, deleted, entered-in-error, withdrawn, rejected",
-        PENDING: "I, O, N, registered, ordered, in progress",
+        LabStatus.PRELIMINARY: "P, partial, provisional, interim",
+        LabStatus.CANCELLED: (
+            "X, no show, DNA, did not attend, canceled, deleted, entered-in-error, withdrawn, "
+            "rejected"
+        ),
+        LabStatus.TYPED: "",
+        PENDING: "booked, scheduled, registered, ordered, in progress",
     },
 )
 _read_cause = _reader(
@@ -121,6 +149,10 @@ _read_cause = _reader(
         "Wilson disease, Budd-Chiari, alpha-1 antitrypsin deficiency, A1AT, HDV, hepatitis D",
     },
 )
+
+
+def read_yes_no(cell: Cell) -> str:
+    return "yes" if folded(cell) == "+" else _read_yes_no(cell)
 
 
 def read_aetiology(cell: Cell) -> str | None:

@@ -15,6 +15,8 @@ class ActionKind(StrEnum):
     """`text` is the new action, a line break, and the reason. With no `due`, it is lifted."""
     CLOSED = "closed"
     """`text` is the reason."""
+    RECONCILED = "reconciled"
+    """A loose end from before go-live was dealt with in bulk. `text` is the reason."""
     AFP_LEVEL = "AFP level"
     """Results under `level_ng_ml` raise no alert until `due`."""
 

@@ -68,6 +68,8 @@ class LabStatus(StrEnum):
     FINAL = "final"
     CORRECTED = "corrected"
     CANCELLED = "cancelled"
+    TYPED = "typed"
+    """By a person, so only a correction that arrives later can replace it."""
 
 
 @dataclass(frozen=True, slots=True)

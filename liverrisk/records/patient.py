@@ -134,6 +134,8 @@ DETAILS = {
     "transplant_candidate": Detail("Transplant candidate", bool, dated=True),
     "life_limiting_illness": Detail("Other life-limiting illness", bool, dated=True),
 }
+SHORT_LIVED = ("ascites", "encephalopathy", "dialysis", "bmi")
+"""A score does not use these once their date is over a year old."""
 DETAIL_RANGES = {"bmi": (10.0, 90.0), "performance_status": (0, 4)}
 
 

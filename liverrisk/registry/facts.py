@@ -10,7 +10,8 @@ from liverrisk.registry.database import Batch
 
 # When an incoming row tells us nothing that a stored one of the same patient and date does not.
 _REPEATS = {
-    "labs": """old.analyte = new.analyte AND old.status = new.status
+    "labs": """old.analyte = new.analyte
+        AND replace(old.status, 'typed', 'final') = replace(new.status, 'typed', 'final')
         AND old.value IS NOT DISTINCT FROM new.value
         AND old.comparator IS NOT DISTINCT FROM new.comparator
         AND compatible(old.time, new.time) AND compatible(old.order_ref, new.order_ref)
@@ -25,7 +26,10 @@ _REPEATS = {
     "outcomes": "old.event = new.event",
     "actions": "false",
 }
-_AS_WRITTEN = {"raw_value", "raw_unit", "held_because"}
+# What does not make two rows of one file different.
+_IDENTITY = dict.fromkeys(("raw_value", "raw_unit", "held_because"), "value") | {
+    "issued": "CASE status WHEN 'corrected' THEN issued END"
+}
 
 
 def append(batch: Batch, table: str, rows: pd.DataFrame, *, typed: bool = False) -> int:
@@ -35,7 +39,7 @@ def append(batch: Batch, table: str, rows: pd.DataFrame, *, typed: bool = False)
     """
     columns = INCOMING_COLUMNS[table]
     stage(batch, table, rows)
-    identity = ", ".join(column for column in columns if column not in _AS_WRITTEN)
+    identity = ", ".join(_IDENTITY.get(column, column) for column in columns)
     known = f"current_{table}" if typed else f"(FROM {table} f WHERE is_live(f.batch_id))"
     return batch.insert(
         f"""INSERT INTO {table} BY NAME
@@ -84,6 +88,30 @@ def retract(
     )
     if retracted != len(fact_ids):
         raise RefusedError("Someone has just changed this record. Look at it again, then retry.")
+
+
+def remove(batch: Batch, table: str, fact_ids: Sequence[int], reason: str) -> None:
+    """Retract facts, with whatever would otherwise be left standing in their place."""
+    ids = [list(fact_ids)]
+    if table == "labs":  # The results that these had corrected.
+        hidden = batch.cursor.execute(
+            """WITH results AS (
+                   FROM current_labs SEMI JOIN (FROM labs WHERE fact_id IN (SELECT unnest(?)))
+                   USING (patient_key, date, analyte))
+               SELECT fact_id FROM results WHERE status <> 'cancelled'
+               EXCEPT SELECT fact_id FROM unamended(results)""",
+            ids,
+        ).fetchall()
+        fact_ids = list({*fact_ids, *(fact_id for (fact_id,) in hidden)})
+    if table == "reports":  # The ascites that a typed reading recorded.
+        details = batch.cursor.execute(
+            """SELECT fact_id FROM current_details SEMI JOIN (
+                   FROM reports WHERE fact_id IN (SELECT unnest(?)) AND findings IS NOT NULL
+               ) USING (batch_id, patient_key)""",
+            ids,
+        ).fetchall()
+        retract(batch, "details", [fact_id for (fact_id,) in details], reason)
+    retract(batch, table, fact_ids, reason)
 
 
 def supersede(batch: Batch, table: str, fact_id: int, reason: str, **changes: object) -> None:

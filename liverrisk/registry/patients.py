@@ -87,6 +87,28 @@ def append_details(batch: Batch, rows: pd.DataFrame, today: date) -> set[int]:
     }
 
 
+def contradicted(batch: Batch) -> list[tuple[int, str, str, str | None]]:
+    """What `append_details` just ignored: position, field, value and the standing value."""
+    return batch.cursor.execute(
+        """SELECT position, field, new.value, old.value
+           FROM staged new ANTI JOIN news USING (position)
+           JOIN latest_details old USING (patient_key, field)
+           WHERE new.date IS NULL AND old.value IS DISTINCT FROM new.value
+               AND old.batch_id <> ? ORDER BY position""",
+        [batch.batch_id],
+    ).fetchall()
+
+
+def detail_on(batch: Batch, patient_id: str, field: str, day: date) -> str | None:
+    found = batch.cursor.execute(
+        """SELECT value FROM current_details JOIN current_patients USING (patient_key)
+           WHERE id_key = ? AND field = ? AND coalesce(date <= ?, true)
+           ORDER BY date DESC NULLS LAST, fact_id DESC LIMIT 1""",
+        [id_key(patient_id), field, day],
+    ).fetchall()
+    return found[0][0] if found else None
+
+
 def set_details(
     batch: Batch, patient_id: str, values: Mapping[str, str | None], since: date | None
 ) -> None:

@@ -73,7 +73,7 @@ def held_labs(registry: Registry, patient_key: int | None = None) -> pd.DataFram
         """WITH results AS (
                FROM current_labs SEMI JOIN (
                    FROM current_labs WHERE held_because IS NOT NULL AND compatible(patient_key, ?)
-               ) USING (patient_key, date))
+               ) USING (patient_key))
            SELECT fact_id, patient_id, date, analyte, raw_value, raw_unit, held_because
            FROM unamended(results) JOIN current_patients USING (patient_key)
            WHERE held_because IS NOT NULL ORDER BY fact_id""",

@@ -18,32 +18,48 @@ CREATE OR REPLACE VIEW current_images AS FROM images f WHERE stands(f.fact_id, f
 CREATE OR REPLACE VIEW current_labs AS FROM labs f WHERE stands(f.fact_id, f.batch_id);
 
 CREATE OR REPLACE VIEW latest_details AS
-    SELECT patient_key, field, value, date FROM current_details
+    SELECT patient_key, batch_id, field, value, date FROM current_details
     QUALIFY row_number() OVER (
         PARTITION BY patient_key, field ORDER BY date DESC NULLS LAST, fact_id DESC
     ) = 1;
+
+CREATE OR REPLACE MACRO is_later(new_issued, new_fact, old_issued, old_fact) AS
+    CASE WHEN new_issued <> old_issued THEN new_issued > old_issued ELSE new_fact > old_fact END;
+
+CREATE OR REPLACE MACRO amends(new, old) AS
+    (old.status <> 'typed' OR new.fact_id > old.fact_id) AND CASE new.status
+        WHEN 'preliminary' THEN new.analyte = old.analyte AND old.status = 'preliminary'
+            AND is_later(new.issued, new.fact_id, old.issued, old.fact_id)
+        WHEN 'corrected' THEN new.analyte = old.analyte AND (old.status <> 'corrected'
+            OR is_later(new.issued, new.fact_id, old.issued, old.fact_id))
+        -- A cancellation with no unit cannot say whether it means DCP or PIVKA-II.
+        WHEN 'cancelled' THEN
+            replace(new.analyte, 'pivka_ii', 'dcp') IN (replace(old.analyte, 'pivka_ii', 'dcp'), '*')
+            AND NOT coalesce(old.issued > new.issued, false)
+            -- With no order number, it must not hide that day's repeat sample.
+            AND coalesce(
+                new.order_ref = old.order_ref, new.value = old.value, new.batch_id > old.batch_id)
+        ELSE new.analyte = old.analyte AND old.status = 'preliminary'
+    END;
 
 -- The laboratory's own corrections are worked out on reading, so that messages give the same
 -- result in whichever order they arrive, and withdrawing a correction restores the original.
 CREATE OR REPLACE MACRO unamended(results) AS TABLE
     FROM query_table(results) old
-    WHERE old.status <> 'cancelled' AND NOT EXISTS (
-        FROM query_table(results) new
-        WHERE new.patient_key = old.patient_key AND new.date = old.date
-            AND new.analyte IN (old.analyte, '*')
-            AND (new.order_ref = old.order_ref
-                OR (new.status = 'corrected' AND new.time = old.time)
-                OR (compatible(new.time, old.time) AND compatible(new.order_ref, old.order_ref)))
-            AND CASE new.status
-                WHEN 'final' THEN old.status = 'preliminary'
-                WHEN 'preliminary' THEN old.status = 'preliminary' AND new.fact_id > old.fact_id
-                WHEN 'corrected' THEN old.status <> 'corrected'
-                    OR coalesce(new.issued > old.issued, false)
-                    OR (compatible(new.issued, old.issued) AND new.fact_id > old.fact_id)
-                -- With no order number, a cancellation must not hide that day's repeat sample.
-                WHEN 'cancelled' THEN coalesce(
-                    new.order_ref = old.order_ref, new.value = old.value,
-                    new.batch_id > old.batch_id
-                )
-            END
-    );
+    WHERE old.status <> 'cancelled'
+        AND NOT EXISTS (
+            FROM query_table(results) new
+            WHERE new.status IN ('corrected', 'cancelled') AND new.patient_key = old.patient_key
+                AND amends(new, old)
+                -- A correction may change the date, but order numbers are reused over the years.
+                AND (new.order_ref = old.order_ref AND abs(new.date - old.date) <= 30
+                    OR new.date = old.date AND new.status = 'corrected' AND new.time = old.time
+                    OR new.date = old.date AND compatible(new.time, old.time)
+                        AND compatible(new.order_ref, old.order_ref)))
+        AND NOT EXISTS (
+            FROM query_table(results) new
+            WHERE old.status = 'preliminary' AND new.status <> 'cancelled'
+                AND new.patient_key = old.patient_key AND new.date = old.date
+                AND new.analyte = old.analyte AND amends(new, old)
+                AND (new.order_ref = old.order_ref
+                    OR compatible(new.time, old.time) AND compatible(new.order_ref, old.order_ref)));

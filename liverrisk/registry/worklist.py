@@ -9,22 +9,24 @@ from liverrisk.records.tables import INCOMING_COLUMNS
 from liverrisk.registry.database import Registry
 
 _FACT_TABLES = (*INCOMING_COLUMNS, "images")
-_MATCHES = """loose_end = $1 AND list_contains($2, status) AND ($3 IS NULL OR owner = $3)
+_MATCHES = """compatible(loose_end, $1) AND list_has_any($2, marks) AND ($3 IS NULL OR owner = $3)
     AND (contains(lower(patient_id), $4) OR contains(lower(coalesce(name, '')), $4))"""
 
 
 @dataclass(frozen=True)
 class Filter:
-    statuses: tuple[str, ...]
+    marks: tuple[str, ...]
+    """A row's marks are its status, and "missed booking" or "has a note" where those apply too."""
     search: str = ""
     owner: str | None = None
-    loose_ends: bool = False
+    loose_ends: bool | None = False
+    """`None` takes the main list and the loose ends together."""
 
     @property
     def parameters(self) -> tuple[object, ...]:
         return (
             self.loose_ends,
-            list(map(str, self.statuses)),
+            list(map(str, self.marks)),
             self.owner,
             self.search.strip().lower(),
         )
@@ -87,19 +89,21 @@ def rows(
     )
 
 
-def counts(registry: Registry, wanted: Filter) -> dict[str, int]:
-    """By status."""
-    return dict(
-        registry.rows(
-            f"SELECT status, count(*) FROM worklist WHERE {_MATCHES} GROUP BY 1", *wanted.parameters
-        )
+def counts(registry: Registry, wanted: Filter) -> dict[str | None, int]:
+    """By mark, and in all under `None`."""
+    found = registry.rows(
+        f"""WITH matching AS (FROM worklist WHERE {_MATCHES})
+            SELECT mark, count(*) FROM (SELECT unnest(marks) AS mark FROM matching) GROUP BY mark
+            UNION ALL SELECT NULL, count(*) FROM matching""",
+        *wanted.parameters,
     )
+    return dict(found)
 
 
 def of_patients(registry: Registry, patient_ids: list[str]) -> pd.DataFrame:
     return registry.frame(
         """SELECT DISTINCT ON (patient_key) * FROM worklist WHERE list_contains(?, patient_id)
-           ORDER BY urgency, due""",
+           ORDER BY loose_end, urgency, due""",
         patient_ids,
     )
 

@@ -17,7 +17,8 @@ def import_text(document: dict[str, Any]) -> str:
         f"{document[name]:,} {name}" for name in ("stored", "duplicates", "skipped", "held")
     )
     number = f"Import {document['import_id']}: " if document["import_id"] else ""
-    lines = [f"{number}{counts}, {len(document['refused']):,} refused."]
+    lines = [f"This registry is the demo. {SIMULATED}"] if document["simulated"] else []
+    lines += [f"{number}{counts}, {len(document['refused']):,} refused."]
     sections = {"refused": "Refused", "holds": "Held", "not_assessed": "Kept, but not scored"}
     for key, title in sections.items():
         notes = document[key]
@@ -50,8 +51,7 @@ def patient_text(document: dict[str, Any]) -> str:
             if known
             else f"  {name}: {model['reason']}"
         )
-    if risk["reason"]:
-        lines.append(f"  {risk['reason']}")
+    lines.append(f"  {risk['reason'] or risk['assumes']}")
     lines.append("\nScores")
     for name, score in document["scores"].items():
         value = score["value"]
@@ -102,6 +102,7 @@ def training_text(document: dict[str, Any]) -> str:
                 for name, model in part["models"].items()
                 if model["c_index"] is not None
             ]
+    lines.append(f"Inputs: {', '.join(document['inputs'])}")
     if document["image_objections"]:
         lines.append(f"Images would not be used. {' '.join(document['image_objections'])}")
     if document["objections"]:

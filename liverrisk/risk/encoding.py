@@ -30,7 +30,8 @@ class Encoding:
     @classmethod
     def fit(cls, landmarks: Landmarks) -> "Encoding":
         given = landmarks.predictors.covariates
-        table = given.loc[:, (given.notna().mean() >= _MIN_SHARE_KNOWN) & (given.nunique() > 1)]
+        # A column that never varies is kept: a patient who differs in it is one never seen.
+        table = given.loc[:, given.notna().mean() >= _MIN_SHARE_KNOWN]
         patients_unknown = table.isna().groupby(landmarks.patient).any().sum()
         centre, axes = np.zeros(0), np.zeros((0, 0))
         if (embeddings := landmarks.predictors.embeddings) is not None:
@@ -51,7 +52,7 @@ class Encoding:
 
     def matrix(self, predictors: Predictors) -> Floats:
         values = self._values(predictors)
-        scaled = (np.clip(values, self.low, self.high) - self.mean) / self.spread
+        scaled = (np.clip(values, self.low, self.high) - self.mean) / np.maximum(self.spread, 1e-6)
         parts = [np.nan_to_num(scaled), np.isnan(values)[:, self.may_be_unknown]]
         if self.embedding_axes.size:
             assert predictors.embeddings is not None
@@ -60,7 +61,7 @@ class Encoding:
 
     def unfamiliar(self, predictors: Predictors) -> tuple[pd.DataFrame, pd.DataFrame]:
         """By row and covariate: unknown where training had it known; and outside its range."""
-        values, margin = self._values(predictors), _RANGE_MARGIN_SD * self.spread
+        values, margin = self._values(predictors), _RANGE_MARGIN_SD * self.spread + 1e-6
         unknown = np.isnan(values) & ~self.may_be_unknown
         outside = (values < self.low - margin) | (values > self.high + margin)
         return pd.DataFrame(unknown, columns=self.names), pd.DataFrame(outside, columns=self.names)

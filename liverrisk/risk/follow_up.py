@@ -5,10 +5,13 @@ import pandas as pd
 
 from liverrisk.records.findings import ENDS_RISK, Event
 from liverrisk.records.tables import Tables
+from liverrisk.risk.visits import spaced
 from liverrisk.stats.survival import CAUSE, CENSORED, COMPETING
 
 WORK_UP_DAYS = 90
 """A visit this close to a diagnosis detects the cancer; it does not predict it."""
+ASSUMPTION = f"if none is found in the first {WORK_UP_DAYS} days"
+"""What leaving those visits out makes every risk conditional on."""
 _MIN_GAP_DAYS = 60
 
 
@@ -24,10 +27,11 @@ def with_follow_up(visits: pd.DataFrame, tables: Tables) -> tuple[pd.DataFrame, 
     }
     usable = visits.assign(years=days / 365.25, event=ends["event"])
     usable = usable[~np.any(list(reasons.values()), axis=0)]
-    spaced = _spaced(usable)
+    # So that a long stay in hospital does not count as many visits.
+    apart = usable[spaced(usable, _MIN_GAP_DAYS)]
     left_out = {reason: int(rows.sum()) for reason, rows in reasons.items()}
-    left_out[f"within {_MIN_GAP_DAYS} days of the visit before"] = len(usable) - len(spaced)
-    return spaced, left_out
+    left_out[f"within {_MIN_GAP_DAYS} days of the visit before"] = len(usable) - len(apart)
+    return apart, left_out
 
 
 def _ends(tables: Tables) -> pd.DataFrame:
@@ -39,14 +43,3 @@ def _ends(tables: Tables) -> pd.DataFrame:
     contacts = pd.concat([frame[["patient_key", "date"]] for frame in dated])
     last = contacts.groupby("patient_key").max().assign(event=CENSORED)
     return first.combine_first(last).astype({"event": int})
-
-
-def _spaced(visits: pd.DataFrame) -> pd.DataFrame:
-    """So that a stay in hospital, with bloods every day, does not count as twenty visits."""
-    keep, previous = [], (None, 0)
-    day_numbers = visits["date"].to_numpy("datetime64[D]").astype(int)
-    for patient, day in zip(visits["patient_key"].tolist(), day_numbers.tolist(), strict=True):
-        keep.append(patient != previous[0] or day - previous[1] >= _MIN_GAP_DAYS)
-        if keep[-1]:
-            previous = (patient, day)
-    return visits[np.array(keep, bool)]

@@ -79,6 +79,10 @@ class HccModel:
                     predictions[row] = with_images
         return predictions
 
+    def lacking(self, today: Visits) -> CannotAssess | None:
+        """Labs that were fresh enough at the last visit may have gone stale since."""
+        return _lacking(today.clinical[self.card.required].iloc[0].isna())
+
     def _predict(self, visits: Visits, *, images: bool) -> list[Prediction | CannotAssess]:
         fusion, predictors = (
             self.fusions[WITH_IMAGES if images else CLINICAL],
@@ -89,17 +93,25 @@ class HccModel:
         risks = fusion.risk(predictors)
         steps = self.card.horizons_years[-1] * STEPS_PER_YEAR
 
-        def labels(flags: pd.Series) -> str:
-            return ", ".join(dict.fromkeys(LABELS[name] for name in flags.index[flags]))
-
         def of_row(row: int) -> Prediction | CannotAssess:
-            if names := labels(unknown.iloc[row]):
-                return CannotAssess(f"Not recorded, in conflict, or over a year old: {names}.")
-            if names := labels(outside.iloc[row]):
+            if lacking := _lacking(unknown.iloc[row]):
+                return lacking
+            if names := _labels(outside.iloc[row]):
                 return CannotAssess(f"Outside the range that the model was trained on: {names}.")
             return Prediction({name: risk[row, :steps] for name, risk in risks.items()}, images)
 
         return [of_row(row) for row in range(len(unknown))]
+
+
+def _lacking(flags: pd.Series) -> CannotAssess | None:
+    names = _labels(flags)
+    return (
+        CannotAssess(f"Not recorded, in conflict, or over a year old: {names}.") if names else None
+    )
+
+
+def _labels(flags: pd.Series) -> str:
+    return ", ".join(dict.fromkeys(LABELS[name] for name in flags.index[flags.astype(bool)]))
 
 
 def train(
@@ -108,6 +120,8 @@ def train(
     clinical, amap = training.landmarks(images=False)
     if clinical.patients_with() < EVENTS_TO_FIT or not clinical.horizons_years:
         raise RefusedError(what_training_needs(clinical))
+    if not (clinical.predictors.covariates.nunique() > 1).any():
+        raise RefusedError("Nothing tells these patients apart. Import their ages, sexes and labs.")
     horizon = min(3, clinical.horizons_years[-1])
     risks = validation.out_of_fold(clinical, "Validating Cox and forest", progress)
     fusions = {CLINICAL: Fusion.fit(clinical)}

@@ -34,6 +34,7 @@ LABELS = {
     **dict.fromkeys(_CAUSES, "cause of liver disease"),
     **{str(analyte): analyte.label for analyte in ANALYTES},
 }
+_ONE_VISIT_DAYS = 14
 # Closer results measure the assay's noise rather than a trend.
 _TREND_GAP_DAYS = (150, 730)
 
@@ -70,10 +71,24 @@ class Visits:
 
 
 def visit_dates(tables: Tables) -> pd.DataFrame:
-    """Each day with a scan, or with a result that the models use."""
+    """Days with a scan or a result that the models use. A scan and its bloods are seldom on one
+    day, so those within a fortnight of the first are one visit, dated at the last."""
     labs = tables.labs[tables.labs["analyte"].isin(ANALYTES)]
     days = pd.concat([frame[["patient_key", "date"]] for frame in (labs, tables.images)])
-    return days.drop_duplicates().sort_values(["patient_key", "date"], ignore_index=True)
+    days = days.drop_duplicates().sort_values(["patient_key", "date"], ignore_index=True)
+    starts_visit = spaced(days, _ONE_VISIT_DAYS + 1)
+    return days[np.roll(starts_visit, -1)].reset_index(drop=True)
+
+
+def spaced(days: pd.DataFrame, gap_days: int) -> Mask:
+    """Each patient's first day, and then each that is this long after the last one picked."""
+    picked, previous = [], (None, 0)
+    numbers = days["date"].to_numpy("datetime64[D]").astype(int).tolist()
+    for patient, day in zip(days["patient_key"].tolist(), numbers, strict=True):
+        picked.append(patient != previous[0] or day - previous[1] >= gap_days)
+        if picked[-1]:
+            previous = (patient, day)
+    return np.array(picked, bool)
 
 
 def known_on(days: pd.DataFrame, tables: Tables, studies: pd.DataFrame) -> Visits:

@@ -30,6 +30,11 @@ def evaluate(data: Path, scorer: Scorer) -> dict[str, Any]:
     aul = aul.join(pd.DataFrame(rows, index=aul.index))
     unseen = [_score(scorer, path)[1] for path in byra["path"]]
     fetal = [_score(scorer, path)[1] is None for path in datasets.fetal_heads(data, held_out=True)]
+    # Enlarged, since they are small enough to be refused for their size alone.
+    hearts = [
+        _score(scorer, grey.repeat(2, 0).repeat(2, 1))[1] is None
+        for grey in datasets.other_organs(data, held_out=True)
+    ]
     lesions, clear = aul[aul["label"] != "normal"], aul[aul["label"] == "normal"]
     one_size = aul[aul["size"] == "720x576"]
     return {
@@ -41,6 +46,7 @@ def evaluate(data: Path, scorer: Scorer) -> dict[str, Any]:
             "held-out AUL": _mean(aul["refused"], aul["group"]),
             "Byra": _mean([liver is None for liver in unseen], byra["patient_id"]),
             "held-out fetal heads": _mean(fetal),
+            "frames of two held-out hearts": _mean(hearts),
         },
         "lesion_candidates": {
             "found, held-out AUL": _mean(lesions["found"], lesions["group"]),

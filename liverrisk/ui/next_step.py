@@ -121,7 +121,8 @@ def _contact(history: History, follow_up: FollowUp, step: Step) -> None:
 def _close(follow_up: FollowUp, step: Step) -> None:
     with st.form(f"close {step.subjects}", border=False):
         st.caption(
-            "For when no follow-up will be recorded here. The patient stays in routine recall."
+            "For when no follow-up will be recorded here. The patient stays in routine recall, "
+            "and a scan with no reading stops counting as done."
         )
         reason, name = st.text_input("Why it can be closed"), signature("close")
         if st.form_submit_button("Close it", type="primary"):

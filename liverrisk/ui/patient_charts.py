@@ -7,6 +7,7 @@ from liverrisk.records.standing import CannotAssess
 from liverrisk.records.views import ALL_VIEWS, ViewGroup
 from liverrisk.reports.palette import VIEW_STYLES
 from liverrisk.reports.risk_curve import risk_curve
+from liverrisk.risk.follow_up import ASSUMPTION
 from liverrisk.risk.landmarks import GRID_YEARS
 from liverrisk.ui.page import plain
 from liverrisk.workflows.headlines import percent, timeline_of
@@ -44,7 +45,8 @@ def show_risk(review: Review) -> None:
         f"{percent(risk.latest.at('fused', years))} in {years} y" for years in risk.horizons_years
     ]
     st.caption(
-        f"Fused: {', '.join(horizons)} ({risk.standing}). Never a reason to stop surveillance."
+        f"Fused: {', '.join(horizons)} ({risk.standing}), {ASSUMPTION}. Never a reason to stop "
+        "surveillance."
     )
 
 

@@ -46,11 +46,21 @@ def edit_dialog(clinic: Clinic, patient: Patient) -> None:
             help="A change leaves earlier visits' scores as they were. A correction revises them.",
         )
         since = day_input("Changed on", clinic.today, clinic.today, within=when)
+        confirm = st.checkbox(
+            "Ascites, encephalopathy, dialysis and BMI were checked on that day",
+            help="Scores stop using these a year after they were last recorded.",
+        )
         if st.form_submit_button("Save changes", type="primary"):
             with refusals():
                 since = (since or clinic.today) if changed else None
                 edit_patient(
-                    clinic.registry, clinic.actor, patient, details, clinic.today, since=since
+                    clinic.registry,
+                    clinic.actor,
+                    patient,
+                    details,
+                    clinic.today,
+                    since=since,
+                    confirm=confirm,
                 )
                 done("Changes saved.")
 

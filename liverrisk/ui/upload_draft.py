@@ -9,6 +9,7 @@ from liverrisk.intake.questions import Question
 from liverrisk.intake.sources import Source
 from liverrisk.records.imaging import Measurement
 from liverrisk.records.progress import tracked
+from liverrisk.records.views import Viewpoint
 from liverrisk.ui.page import Clinic, progress_bar
 from liverrisk.workflows.preview import Choices, Preview, prepare
 from liverrisk.workflows.scoring import measure
@@ -28,6 +29,8 @@ class Draft:
     answers: dict[str, dict[str, str]] = field(default_factory=dict)
     questions: dict[str, dict[str, Question]] = field(default_factory=dict)
     """By table. They stay on screen once answered, so that an answer can be changed."""
+    views: dict[tuple[str, int], tuple[Viewpoint | None, bool]] = field(default_factory=dict)
+    """What was chosen for single panes, which a choice for all of them does not undo."""
     _measured: dict[str, list[Measurement]] = field(default_factory=dict)
     _files: object = None
     _prepared: tuple[str, Preview] | None = None
@@ -40,8 +43,9 @@ class Draft:
             self.questions.clear()
 
     def preview(self, clinic: Clinic, sources: list[Source], choices: Choices) -> Preview:
-        """Read again only when the choices have changed, and score each image only once."""
-        if self._prepared and self._prepared[0] == repr(choices):
+        """Read again only when the choices or the registry change; score each image once."""
+        state = repr((choices, clinic.registry.latest_batch()))
+        if self._prepared and self._prepared[0] == state:
             return self._prepared[1]
         with progress_bar() as progress:
             preview = prepare(clinic.registry, sources, choices, clinic.today, progress)
@@ -53,7 +57,7 @@ class Draft:
                 image.measurements = self._measured[fingerprint]
         for table in preview.tables:
             self.questions.setdefault(table.name, {}).update(table.reading.questions)
-        self._prepared = (repr(choices), preview)
+        self._prepared = (state, preview)
         return preview
 
 

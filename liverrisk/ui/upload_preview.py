@@ -121,7 +121,8 @@ def _lab_row(lab: Any) -> dict[str, str]:
         "Stored as": f"{lab.comparator or ''}{lab.value:.8g} {analyte.unit}"
         if analyte and has_value
         else "",
-        "Note": lab.held_because or ("" if lab.status == LabStatus.FINAL else lab.status),
+        "Note": lab.held_because
+        or ("" if lab.status in (LabStatus.FINAL, LabStatus.TYPED) else lab.status),
     }
 
 
@@ -146,8 +147,12 @@ def show_contact_sheet(draft: Draft, preview: Preview, viewpoint: Viewpoint | No
                     )
                     if measured.preview_jpeg:
                         show_jpeg(measured.preview_jpeg, name)
-                    key = f"{draft.token} {image.header.fingerprint} {number} {viewpoint}"
-                    pane.viewpoint, pane.excluded = choose_view(key, viewpoint, False)
+                    which = (image.header.fingerprint, number)
+                    start = draft.views.get(which, (viewpoint, False))
+                    chosen = choose_view(f"{draft.token} {which} {viewpoint}", *start)
+                    if chosen != start:
+                        draft.views[which] = chosen
+                    pane.viewpoint, pane.excluded = chosen
                     scores = score_caption(measured.reason, measured.steatosis, measured.fibrosis)
                     st.caption(
                         f"{plain(f'{image.patient_id} · {image.day} · {name}')}  \n{plain(scores)}"

@@ -30,8 +30,10 @@ def show_mappings(draft: Draft, preview: Preview) -> None:
         if table.name == TYPED:
             continue
         named = [column for column in table.table.columns if column.header]
-        unread = [column.header for column in named if column.role is None]
-        title = f"Columns of {table.name}" + (f": {len(unread)} not read" if unread else "")
+        unread = table.table.unread_headers(table.reading)
+        title = f"Columns of {table.name}" + (
+            f". Not read: {', '.join(unread)}"[:150] if unread else ""
+        )
         with st.expander(plain(title), expanded=table.name in unreadable), st.grid(5):
             roles = {role: role.replace("_", " ") for role in ROLES}
             if table.table.sheet.row_word == "row":

@@ -16,7 +16,7 @@ from liverrisk.ui.page import Clinic, counted, done, download, plain, refusals, 
 from liverrisk.ui.picker import open_patient
 from liverrisk.workflows import corrections, inbox
 from liverrisk.workflows.follow_up import close_loose_ends
-from liverrisk.workflows.worklist import NEEDS_ACTION, export_csv
+from liverrisk.workflows.worklist import HAS_NOTE, NEEDS_ACTION, export_csv
 
 _PER_PAGE = 20
 LOOSE_ENDS = Filter(NEEDS_ACTION, loose_ends=True)
@@ -49,27 +49,25 @@ def show_main_list(clinic: Clinic) -> None:
             width=220,
         )
         export = st.container(width="content")
-    everyone = Filter(tuple(Status), search, owner)
+    everyone = Filter(tuple(Status), search, owner, None if search.strip() else False)
     counts = worklist.counts(clinic.registry, everyone)
     chosen = st.pills(
         "Show",
-        list(Status),
+        [*map(str, Status), HAS_NOTE],
         selection_mode="multi",
         format_func=lambda each: f"{each} {counts.get(each, 0):,}",
         label_visibility="collapsed",
         key="statuses",
     )
-    wanted = replace(
-        everyone, statuses=tuple(chosen or (Status if search.strip() else NEEDS_ACTION))
-    )
+    wanted = replace(everyone, marks=tuple(chosen or (Status if search.strip() else NEEDS_ACTION)))
     with export:
         download("Export", partial(export_csv, clinic.registry, wanted), "worklist.csv")
-    _show_rows(clinic, wanted, sum(counts.get(status, 0) for status in wanted.statuses))
+    _show_rows(clinic, wanted, worklist.counts(clinic.registry, wanted)[None])
 
 
-def show_loose_ends(clinic: Clinic, counts: dict[str, int]) -> None:
+def show_loose_ends(clinic: Clinic, counts: dict[str | None, int]) -> None:
     st.caption(
-        "Scans from before go-live that have no reading, and recalls that were over "
+        "Scans from over a month before go-live that have no reading, and recalls that were over "
         f"{LAPSED_MONTHS} months overdue by then. Positive results are never here: they stay on "
         "the main list, to be reviewed one by one."
     )

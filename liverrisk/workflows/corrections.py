@@ -24,7 +24,7 @@ def remove(
     registry: Registry, actor: str, table: str, fact_ids: Sequence[int], reason: str
 ) -> None:
     with registry.batch(actor, "Removed") as batch:
-        facts.retract(batch, table, fact_ids, stated(reason))
+        facts.remove(batch, table, fact_ids, stated(reason))
 
 
 def set_views(

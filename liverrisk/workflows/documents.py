@@ -15,6 +15,7 @@ from liverrisk.records.patient import DETAILS
 from liverrisk.records.standing import CannotAssess, Standing
 from liverrisk.records.views import ALL_VIEWS
 from liverrisk.risk.card import Card, Evaluation
+from liverrisk.risk.follow_up import ASSUMPTION
 from liverrisk.risk.fusion import MODEL_NAMES
 from liverrisk.risk.landmarks import HORIZONS_YEARS
 from liverrisk.workflows.preview import Note, Preview
@@ -26,10 +27,7 @@ Document = dict[str, Any]
 
 
 def import_document(summary: Summary, preview: Preview, not_assessed: list[Note]) -> Document:
-    ignored = {
-        draft.name: [each.header for each in draft.table.columns if each.header and not each.role]
-        for draft in preview.tables
-    }
+    ignored = {draft.name: draft.table.unread_headers(draft.reading) for draft in preview.tables}
     return {
         "import_id": summary.batch_id,
         "stored": summary.stored,
@@ -106,6 +104,7 @@ def training_document(model_id: int, card: Card) -> Document:
         "simulated": card.simulated,
         **_evaluation(card.clinical),
         "with_images": card.with_images and _evaluation(card.with_images),
+        "inputs": card.covariates,
         "horizons_years": card.horizons_years,
         "visits_left_out": card.visits_left_out,
         "passes": not card.objections,
@@ -217,6 +216,7 @@ def _risk(review: Review) -> Document:
     return {
         "standing": risk.standing,
         "date": risk.day,
+        "assumes": f"The risk of HCC, {ASSUMPTION}.",
         "used_images": risk.latest.used_images,
         "models": models,
         "reason": None,

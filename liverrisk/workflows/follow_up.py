@@ -65,11 +65,21 @@ class FollowUp:
             raise RefusedError("A recall cannot be closed. Override it, or record an outcome.")
         self._check_current(step)
         rows = [(self.patient_id, subject) for subject in step.subjects]
-        _close(self.registry, stated(name, "your name"), rows, stated(reason), self.today)
+        _close(
+            self.registry,
+            ActionKind.CLOSED,
+            stated(name, "your name"),
+            rows,
+            stated(reason),
+            self.today,
+        )
 
     def set_afp_level(self, level_ng_ml: float | None, until: date | None, name: str) -> None:
         if not self.plan().can_set_afp_level:
-            raise RefusedError("A level can be set only after a clear CT or MRI.")
+            raise RefusedError(
+                "A level can be set only within 6 months of a clear CT or MRI, with no positive "
+                "result open."
+            )
         if not level_ng_ml or level_ng_ml < 0 or until is None:
             raise RefusedError("Give both the level and the date.")
         self._check_ahead(until, _AFP_LEVEL_MONTHS)
@@ -108,18 +118,23 @@ def close_loose_ends(
     wanted = Filter(tuple(each for each in NEEDS_ACTION if each in statuses), loose_ends=True)
     ends = worklist.rows(registry, wanted)
     rows = list(zip(ends["patient_id"], ends["subject"], strict=True))
-    _close(registry, stated(name, "your name"), rows, stated(reason), today)
+    _close(registry, ActionKind.RECONCILED, stated(name, "your name"), rows, stated(reason), today)
     return len(rows)
 
 
 def _close(
-    registry: Registry, name: str, rows: list[tuple[str, str]], reason: str, today: date
+    registry: Registry,
+    kind: ActionKind,
+    name: str,
+    rows: list[tuple[str, str]],
+    reason: str,
+    today: date,
 ) -> None:
     closures = pd.DataFrame(rows, columns=["patient_id", "subject"])
-    with registry.batch(name, "Closed") as batch:
+    with registry.batch(name, kind.capitalize()) as batch:
         if rows:
             facts.append(
                 batch,
                 "actions",
-                closures.assign(date=today, kind=str(ActionKind.CLOSED), text=reason),
+                closures.assign(date=today, kind=str(kind), text=reason),
             )

@@ -14,6 +14,7 @@ from liverrisk.records.patient import detail_text
 from liverrisk.records.standing import CannotAssess
 from liverrisk.records.views import ALL_VIEWS
 from liverrisk.reports.timeline import timeline
+from liverrisk.risk.follow_up import ASSUMPTION
 from liverrisk.risk.fusion import MODEL_NAMES
 from liverrisk.workflows.review import Review
 
@@ -94,6 +95,7 @@ def percent(risk: float) -> str:
 def _risk(review: Review) -> Headline:
     risk, years = review.risk, review.risk.headline_years
     explanation = (
+        f"The risk of HCC, {ASSUMPTION}. "
         "The mean of a Cox model and a survival forest, with death and transplant as competing "
         "events. It is never a reason to stop surveillance."
     )

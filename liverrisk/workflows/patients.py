@@ -12,7 +12,7 @@ from liverrisk.intake.subjects import read_id
 from liverrisk.intake.text import as_text, quoted
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.history import History, histories
-from liverrisk.records.patient import DETAIL_RANGES, DETAILS, Patient, detail_text
+from liverrisk.records.patient import DETAIL_RANGES, DETAILS, SHORT_LIVED, Patient, detail_text
 from liverrisk.registry import patients, reading
 from liverrisk.registry.database import Registry
 from liverrisk.ultrasound.version import model_version
@@ -65,15 +65,26 @@ def edit_patient(
     today: date,
     *,
     since: date | None,
+    confirm: bool = False,
 ) -> None:
-    """Only what differs from `before` is written. With no `since`, it corrects a mistake."""
+    """Only what differs from `before` is written. With no `since`, it corrects a mistake.
+
+    With `confirm`, the details that go stale are recorded again even if they are unchanged.
+    """
     if since and since > today:
         raise RefusedError(f"The date {since} is in the future.")
     changed = {
         field: text
         for field, text in _checked(details, today).items()
         if text != detail_text(getattr(before, field))
+        or (confirm and since and text and field in SHORT_LIVED)
     }
+    for each in history_of(registry, before.patient_id, today).details:
+        if each.field in changed and since and each.date and each.date > since:
+            raise RefusedError(
+                f"{DETAILS[each.field].label} has a later entry, of {each.date}, which would "
+                "still stand. Give that date or a later one, or save this as a correction."
+            )
     with registry.batch(actor, "Patient edited") as batch:
         patients.set_details(batch, before.patient_id, changed, since)
 

@@ -1,8 +1,8 @@
 """Read what a user brought, without storing anything: whose it is, and what is wrong with it."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import PurePath
 
@@ -20,7 +20,7 @@ from liverrisk.intake.text import quoted
 from liverrisk.phantom.dicom import MANUFACTURER as PHANTOM
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.imaging import Measurement
-from liverrisk.records.labs import Analyte
+from liverrisk.records.labs import Analyte, LabStatus
 from liverrisk.records.patient import id_key
 from liverrisk.records.progress import Progress, silent, tracked
 from liverrisk.records.views import Viewpoint
@@ -124,7 +124,7 @@ def prepare(
     if choices.day and choices.day > today:
         raise RefusedError(f"The date {choices.day} is in the future.")
     preview = Preview([source.name for source in sources], _directory(registry, choices.patient_id))
-    files = [each for source in sources for each in unpacked(source)]
+    files = [each for source in _named_apart(sources) for each in unpacked(source)]
     pictures = [(source, kind) for source, kind in files if kind in IMAGE_KINDS]
     others = [(source, kind) for source, kind in files if kind not in IMAGE_KINDS]
     for source, kind in tracked(others, "Reading files", progress):
@@ -161,6 +161,15 @@ def prepare(
     return preview
 
 
+def _named_apart(sources: Sequence[Source]) -> Iterator[Source]:
+    """Answers and refusals go by name, and two folders may each have given a "labs.csv"."""
+    seen: Counter[str] = Counter()
+    for source in sources:
+        seen[source.name] += 1
+        copy = seen[source.name]
+        yield source if copy == 1 else replace(source, name=f"copy {copy}/{source.name}")
+
+
 def _directory(registry: Registry, chosen: str | None) -> Directory:
     people = {
         str(key): Identity(patient_id, name, born and date.fromisoformat(born), sex, nominal)
@@ -187,7 +196,7 @@ def _open_tables(
     drafts = []
     sheets = _SHEET_READERS[kind](source.read()) if kind in _SHEET_READERS else []
     for sheet in sheets:
-        name = f"{source.name} [{sheet.title}]" if len(sheets) > 1 else source.name
+        name = f"{source.name} [{sheet.title}]" if len(sheets) > 1 and sheet.title else source.name
         if len(sheet.cells):
             drafts.append(TableDraft(name, Table.of(sheet, source.name, choices.answers_for(name))))
 
@@ -216,7 +225,7 @@ def _open_typed(preview: Preview, choices: Choices) -> None:
         return
     whose = (choices.patient_id, "", choices.day.isoformat())
     results = [
-        MessageResult(*whose, analyte, "", "", value=value, unit=unit)
+        MessageResult(*whose, analyte, LabStatus.TYPED, "", value=value, unit=unit)
         for analyte, value, unit in choices.typed
     ]
     preview.tables.append(TableDraft(TYPED, Table.of(as_sheet(results)[0], TYPED, {})))

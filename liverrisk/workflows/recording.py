@@ -64,9 +64,9 @@ class Recorder:
                 findings=FINDINGS_JSON.dump_json(findings).decode(),
             )
             # A clear scan does not undo a diagnosis: ascites that diuretics control still counts.
-            known = history_of(self.registry, self.patient_id, day or self.today).patient.ascites
-            grades = [None, *Severity]
-            if grades.index(findings.ascites) > grades.index(known):
+            known = patients.detail_on(batch, self.patient_id, "ascites", day or self.today)
+            grades: list[str | None] = [None, *Severity]
+            if findings.ascites and grades.index(findings.ascites) >= grades.index(known):
                 patients.set_details(batch, self.patient_id, {"ascites": findings.ascites}, day)
 
     def diagnostic(
@@ -131,7 +131,7 @@ class Recorder:
 
     def _retract(self, batch: Batch, table: str) -> None:
         if self.replaces is not None:
-            facts.retract(batch, table, [self.replaces], stated(self.reason))
+            facts.remove(batch, table, [self.replaces], stated(self.reason))
 
     def _append(self, batch: Batch, table: str, day: date | None, **values: object) -> None:
         row = {"patient_id": self.patient_id, "date": self._checked(day), **values}

@@ -134,6 +134,10 @@ def _risk(
         visits = {day: each for day, each in visits.items() if day < opened}
     elif not visits or (history.day - max(visits)).days > YEAR_DAYS:
         latest = CannotAssess("There has been no visit with labs in the past year.")
+    elif lacking := model.lacking(
+        known_on(days.tail(1).assign(date=pd.Timestamp(history.day)), tables, studies)
+    ):
+        latest = lacking
     else:
         latest = visits[max(visits)]
     return Risk(

@@ -6,7 +6,9 @@ from pathlib import PurePath
 
 import pandas as pd
 
+from liverrisk.intake.text import quoted
 from liverrisk.records.errors import RefusedError
+from liverrisk.records.patient import DETAILS
 from liverrisk.records.progress import Progress, silent, tracked
 from liverrisk.registry import facts, images, patients
 from liverrisk.registry.database import Batch, Registry
@@ -82,6 +84,14 @@ def _save_table(batch: Batch, draft: TableDraft, summary: Summary, today: date) 
         rows = pd.concat(frames)
         if kind == "details":
             news = patients.append_details(batch, rows, today)
+            for position, detail, value, standing in patients.contradicted(batch):
+                where = f"{draft.name}, {draft.table.sheet.row_word} {rows.index[position]}"
+                reason = (
+                    f"{DETAILS[detail].label} was {quoted(value)} once, and is now "
+                    f"{quoted(standing or 'unknown')}. It was not changed back, in case this list "
+                    "is the older. If it is right, edit the patient."
+                )
+                summary.refused.append(Note(where, reason))
             new_rows = set(rows.index[sorted(news)])
             new_rows.update(
                 reading.patients.drop_duplicates().loc[lambda ids: ids.isin(new_ids)].index

@@ -21,6 +21,7 @@ from liverrisk.reports.spreadsheets import as_csv
 from liverrisk.workflows.patients import directory
 from liverrisk.workflows.policy import policy_of
 
+HAS_NOTE = "Has a note"
 NEEDS_ACTION = tuple(status for status in Status if status.needs_action)
 _COLUMNS = [
     "patient_key",
@@ -37,6 +38,7 @@ _COLUMNS = [
     "booked",
     "contacts",
     "loose_end",
+    "marks",
 ]
 _PLAN_ANALYTES = (
     Analyte.AFP,
@@ -148,4 +150,11 @@ def _rows_of(history: History, policy: Policy) -> Iterator[tuple[object, ...]]:
             *(str(status), status.urgency, step.subject, step.action, step.due, step.reason(day)),
             " ".join([*also, *planned.notes]),
             *(planned.owner, step.booked, step.contacts, step.loose_end),
+            list(
+                {
+                    str(status),
+                    *[str(Status.MISSED)] * step.missed(day),
+                    *[HAS_NOTE] * bool(planned.notes),
+                }
+            ),
         )

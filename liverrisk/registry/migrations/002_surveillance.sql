@@ -17,6 +17,7 @@ CREATE TABLE worklist (
     patient_id TEXT NOT NULL,
     name TEXT,
     status TEXT NOT NULL,
+    marks TEXT[] NOT NULL,
     urgency INTEGER NOT NULL,
     subject TEXT,
     action TEXT NOT NULL,
