@@ -150,7 +150,7 @@ def _event_dates(entry: date, given: dict[str, Any]) -> dict[Event, date]:
         raise CellError("Two events share one time. Add “days to HCC” or “days to death”.")
     if (undated and end is None) or not (dates or undated):
         raise CellError("There is no follow-up time, or no date for an event.")
-    return dates | dict.fromkeys(undated, end)  # type: ignore[misc]
+    return dates | {event: end for event in undated if end}
 
 
 def _days(context: Context, unit_in_header: str, cell: Cell) -> int:
