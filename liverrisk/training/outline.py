@@ -68,7 +68,7 @@ def _train(network: LiverUNet, data: Path, stage: _Stage, checkpoint: Path) -> N
         shape = _SMALL_SHAPE if step < stage.small_share * stage.steps else INPUT_SHAPE
         picks = rng.choice(len(images), _BATCH, p=chances)
         batch = np.stack([augmented(images[i] / np.float32(255), shape, rng) for i in picks])
-        loss = _loss(network, torch.from_numpy(batch).permute(0, 3, 1, 2))
+        loss = _loss(network, torch.from_numpy(batch).permute(0, 3, 1, 2), stage)
         optimiser.zero_grad()
         torch.autograd.backward(loss)
         optimiser.step()
@@ -78,10 +78,13 @@ def _train(network: LiverUNet, data: Path, stage: _Stage, checkpoint: Path) -> N
             torch.save({name: part.state_dict() for name, part in parts.items()}, checkpoint)
 
 
-def _loss(network: LiverUNet, batch: torch.Tensor) -> torch.Tensor:
+def _loss(network: LiverUNet, batch: torch.Tensor, stage: _Stage) -> torch.Tensor:
     targets = batch[:, 1:3]
     maps, presence = network(batch[:, :1].contiguous(memory_format=torch.channels_last))
     shows_liver = (targets[:, 0].amax(dim=(1, 2)) > 0.5).float()
+    if stage.hard_negatives:
+        # These look so like a liver that forbidding any outline on them spoils real outlines.
+        maps, targets = maps[shows_liver > 0], targets[shows_liver > 0]
     loss: torch.Tensor = DiceLoss(sigmoid=True, batch=True)(maps, targets)
     loss = loss + functional.binary_cross_entropy_with_logits(maps, targets)
     return loss + 0.2 * functional.binary_cross_entropy_with_logits(presence, shows_liver)
