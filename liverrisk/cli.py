@@ -54,6 +54,8 @@ def _pairs_option(metavar: str, description: str) -> Any:
 Db = Annotated[Path | None, typer.Option(envvar=settings.REGISTRY_VARIABLE, help="The registry.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 AsOf = Annotated[datetime | None, _day_option("--as-of", "Use only records up to this day.")]
+Activate = Annotated[bool, typer.Option("--activate", help="Use it, if it passes.")]
+By = Annotated[str | None, typer.Option(help="Who activates it.")]
 Port = Annotated[int, typer.Option(min=1, max=65535)]
 
 
@@ -242,16 +244,15 @@ def score(
 @train.command("risk")
 def train_risk(
     db: Db = None,
-    activate: Annotated[bool, typer.Option("--activate", help="Use it, if it passes.")] = False,
-    by: Annotated[str | None, typer.Option(help="Who activates it.")] = None,
+    activate: Activate = False,
+    by: By = None,
     as_json: AsJson = False,
 ) -> None:
     """Fit Cox models and survival forests for HCC, fuse them, and validate them by patient."""
     from liverrisk.workflows import risk_training
     from liverrisk.workflows.documents import training_document
 
-    if activate and not (by or "").strip():
-        raise typer.BadParameter("--activate needs --by NAME.")
+    _check_activation(activate, by)
     with _refusals(as_json), _existing(db) as registry, _progress() as progress:
         model_id, card = risk_training.train_risk(
             registry, by or getpass.getuser(), date.today(), progress
@@ -261,6 +262,50 @@ def train_risk(
             risk_training.activate(registry, str(by), model_id)
     document = {**training_document(model_id, card), "activated": activated}
     _finish(document, as_json, terminal.training_text, incomplete=activate and not activated)
+
+
+@train.command("steatosis", help="Fit steatosis to this registry's biopsies and CAP.")
+@train.command(
+    "fibrosis", help="Fit a stage to biopsies and stiffness, and smooth or rough to readings."
+)
+@train.command("views", help="Fit viewpoints to those that people have set.")
+def train_head(
+    context: typer.Context,
+    db: Db = None,
+    activate: Activate = False,
+    by: By = None,
+    as_json: AsJson = False,
+) -> None:
+    from liverrisk.ultrasound.heads import Task
+    from liverrisk.workflows import head_training
+    from liverrisk.workflows.documents import head_document
+
+    _check_activation(activate, by)
+    task = Task(str(context.info_name))
+    with _refusals(as_json), _existing(db) as registry, _progress() as progress:
+
+        def trained(task: Task) -> dict[str, Any]:
+            model_id, card = head_training.train(
+                registry, by or getpass.getuser(), task, date.today(), progress
+            )
+            if activated := activate and not card.objections:
+                head_training.activate(registry, str(by), task, model_id)
+            return {**head_document(model_id, card), "activated": activated}
+
+        document = trained(task)
+        if task is Task.FIBROSIS:
+            try:
+                document["contour"] = trained(Task.CONTOUR)
+            except RefusedError as error:
+                document |= {"contour": None, "contour_reason": str(error)}
+    _finish(
+        document, as_json, terminal.head_text, incomplete=activate and not document["activated"]
+    )
+
+
+def _check_activation(activate: bool, by: str | None) -> None:
+    if activate and not (by or "").strip():
+        raise typer.BadParameter("--activate needs --by NAME.")
 
 
 def _existing(db: Path | None) -> Any:

@@ -53,12 +53,15 @@ with beside.container(gap="xsmall"):
     patient_charts.show_risk(patient)
     patient_charts.show_view_groups(patient)
 
-pictures, labs, scores, records, history = st.tabs(
-    ["Images", "Labs", "Scores", "Records", "History"], key="detail", on_change="rerun"
+pictures, lobe, labs, scores, records, history = st.tabs(
+    ["Images", "Left lobe", "Labs", "Scores", "Records", "History"], key="detail", on_change="rerun"
 )
 if pictures.open:
     with pictures:
         images.show_visits(clinic, patient)
+if lobe.open:
+    with lobe:
+        patient_charts.show_left_lobe(patient)
 if labs.open:
     with labs:
         patient_records.show_labs(patient)

@@ -40,7 +40,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         None,
         lambda each: each.label,
         key=f"viewpoint {draft.token}",
-        placeholder="Set one by one",
+        placeholder="Suggested, or set one by one",
     )
     source = st.selectbox(
         "Source",
@@ -85,7 +85,7 @@ with refusals():
     upload_questions.show_questions(draft, preview)
     upload_preview.show_refused(preview)
     upload_preview.show_whose(preview)
-    upload_preview.show_contact_sheet(draft, preview, viewpoint)
+    upload_preview.show_contact_sheet(clinic, draft, preview)
     upload_preview.show_labs(preview)
     upload_questions.show_mappings(draft, preview)
     upload_saving.show_save(clinic, draft, preview, source, saved)

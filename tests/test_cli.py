@@ -29,6 +29,7 @@ def test_the_wheel_imports_scores_and_reviews(installed, shared, byra, tmp_path)
         3,
         [],
     )
+    assert scored["view_group"] == "LKC"
     mask = grey_of(tmp_path / "p26_f0_liver.png")
     assert (mask.shape, mask[150, 330], mask[10, 10]) == (grey_of(frame).shape, 255, 0)
     assert not grey_of(tmp_path / "p26_f0_lesion.png").any()
@@ -146,3 +147,16 @@ def test_plain_text_output(demo_file, tmp_path):
     result = CliRunner().invoke(app, ["patient", "demo4", "--db", shutil.copy(demo_file, tmp_path)])
     assert (result.exit_code, result.stdout.startswith("SIMULATED")) == (0, True)
     assert "afp <2 ng/mL" in result.stdout
+
+
+@pytest.mark.parametrize("task", ["fibrosis", "steatosis", "views"])
+def test_heads_train_on_the_demo(demo_file, tmp_path, task):
+    code, trained = cli("train", task, "--db", shutil.copy(demo_file, tmp_path))
+    assert (code, trained["task"], trained["activated"], trained["simulated"]) == (
+        0,
+        task,
+        False,
+        True,
+    )
+    assert trained["accuracy"].keys() == trained["baseline"].keys()
+    assert min(each["auc"]["value"] for each in trained["accuracy"].values()) > 0.75

@@ -19,6 +19,7 @@ from tests.support import (
     bring,
     dataset,
     dicom,
+    grey_of,
     history,
     noise,
     png,
@@ -154,10 +155,22 @@ def test_a_viewpoint_can_be_changed_and_an_image_excluded(registry, byra):
     score_waiting(registry)
     before = review(registry, "007", TODAY)
     lean, fatty = before.images["fact_id"].tolist()
-    assert before.studies["view_group"].tolist() == ["all"]
+    assert before.studies["view_group"].tolist() == ["LKC", "all"]
+    assert set(before.images["view_source"]) == {"suggested"}
     corrections.set_views(
         registry, "tester", {lean: (None, True), fatty: (Viewpoint.SUBCOSTAL_KIDNEY, False)}
     )
     after = review(registry, "007", TODAY).studies
     assert after["view_group"].tolist() == ["LKC", "SC", "all"]
     assert set(after["steatosis"]) == {before.images["steatosis"][1]}
+
+
+def test_the_header_outranks_a_suggestion_and_a_person_outranks_both(registry, byra):
+    bring(registry, {"a": dicom(grey_of(byra / "p02_f0.png"), ImageComments="RT LOBE")})
+    score_waiting(registry)
+    images = review(registry, "007", TODAY).images
+    assert images[["viewpoint", "view_source"]].to_numpy().tolist() == [
+        ["right-intercostal", "file"]
+    ]
+    corrections.set_views(registry, "tester", {int(images["fact_id"][0]): (None, False)})
+    assert review(registry, "007", TODAY).studies["view_group"].tolist() == ["all"]

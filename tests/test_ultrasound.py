@@ -1,10 +1,14 @@
 """The shipped weights, on real and simulated images."""
 
+import json
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pandas as pd
 import pytest
 
+from liverrisk.intake.view_text import viewpoint_in
 from liverrisk.phantom.liver import Liver, render
 from liverrisk.records.imaging import Pane
 from liverrisk.records.views import Viewpoint
@@ -13,8 +17,10 @@ from liverrisk.training import datasets
 from liverrisk.training.perturb import PERTURBATIONS
 from liverrisk.ultrasound.beam import find_beam
 from liverrisk.ultrasound.panes import split_screens
-from liverrisk.ultrasound.scoring import shipped_scorer
+from liverrisk.ultrasound.scoring import Scorer, shipped_scorer
+from liverrisk.ultrasound.shape import edge_angle_deg, measure_shape
 from liverrisk.ultrasound.studies import by_view_group
+from liverrisk.ultrasound.surface import departures
 from tests.support import grey_of
 
 
@@ -65,11 +71,11 @@ def test_the_shipped_head_separates_lean_from_fatty_livers(byra):
     assert max(each.steatosis for each in lean) < 0.33 < 0.5 < min(each.steatosis for each in fatty)
     for each in lean + fatty:
         assert list(each.confidences) == sorted(each.confidences, reverse=True)
-        assert each.embedding.shape == (512,)
+        assert each.embedding.shape == (384,)
 
 
-@pytest.mark.parametrize("change", ["gain -20%", "gain +20%"])
-def test_scores_do_not_follow_the_gain_knob(byra, change):
+@pytest.mark.parametrize("change", ["gain -20%", "gain +20%", "mirror image", "burned-in text"])
+def test_scores_do_not_follow_the_scanners_settings(byra, change):
     grey = grey_of(byra / "p44_f0.png")
     before, after = score(grey)[0], score(PERTURBATIONS[change](grey))[0]
     assert after.steatosis == pytest.approx(before.steatosis, abs=0.03)
@@ -141,3 +147,93 @@ def test_scores_are_averaged_within_groups_and_then_across_them():
     assert groups["steatosis"].to_dict() == pytest.approx(expected)
     assert groups["embedding"].str[0].to_dict() == pytest.approx(expected)
     assert groups["images"].to_dict() == {"LLL": 3, "LKC": 2, "SC": 1, "all": 6}
+
+
+@pytest.mark.parametrize(
+    "case", json.loads(Path(__file__).with_name("imagej_shapes.json").read_bytes())["cases"]
+)
+def test_the_sixteen_shape_measures_match_imagej(case):
+    mask = cv2.fillPoly(np.zeros((480, 640), np.uint8), [np.array(case["polygon"])], 1) > 0
+    unit, *measures = vars(measure_shape(mask, 0.4)).values()
+    assert (unit, len(measures)) == ("mm", 16)
+    assert measures == pytest.approx(list(case["imagej"].values()), rel=0.01)
+    assert measure_shape(mask, None).unit == "px"
+
+
+@pytest.mark.parametrize("degrees", [30, 60])
+def test_the_free_edge_has_its_angle_unless_the_beam_cuts_it(degrees):
+    wedge = np.array([[60, 60], [300, 60], [60, 60 + 240 * np.tan(np.radians(degrees))]], np.int32)
+    liver, beam = (
+        cv2.fillPoly(np.zeros((500, 400), np.uint8), [wedge], 1) > 0,
+        np.ones((500, 400), bool),
+    )
+    assert edge_angle_deg(liver, beam) == pytest.approx(degrees, abs=2)
+    beam[:, :60] = beam[:, 280:] = False
+    assert edge_angle_deg(liver & beam, beam) is None
+
+
+def test_a_surface_is_called_rough_or_smooth():
+    called = [
+        score(render(Liver(nodularity=n), Viewpoint.LEFT_LONGITUDINAL, 3).grey)[0].rough
+        for n in (0, 1)
+    ]
+    assert called == [False, True]
+
+
+def test_neither_a_shadow_nor_the_beams_edge_is_a_surface():
+    phantom = render(Liver(nodularity=1), Viewpoint.LEFT_LONGITUDINAL, 3)
+    image, everywhere = phantom.grey.astype(np.float32), np.ones_like(phantom.liver)
+    assert departures(image, phantom.liver, everywhere) is not None
+    assert departures(image, phantom.liver, ~everywhere) is None
+    assert departures(image * phantom.liver + 2, phantom.liver, everywhere) is None
+
+
+def test_a_lesion_is_a_candidate_with_its_size_and_stays_out_of_the_embedding():
+    def measured(*lesions_mm, callipers=False):
+        phantom = render(Liver(lesions_mm=lesions_mm), Viewpoint.RIGHT_INTERCOSTAL, 5)
+        grey = phantom.grey.copy()
+        for where in [(260, 200), (330, 230), (300, 300)] * callipers:
+            cv2.drawMarker(grey, where, 255, markerSize=14, thickness=2)
+        return shipped_scorer().score(Pane((rgb(grey),), phantom.mm_per_px))[0]
+
+    clear, with_lesion = measured(), measured(30)
+    assert (clear.lesions, [each.diameter_mm for each in with_lesion.lesions]) == (
+        (),
+        [pytest.approx(30, abs=4)],
+    )
+    fatty = score(render(Liver(30), Viewpoint.RIGHT_INTERCOSTAL, 5).grey)[0]
+    lesion, callipers, fat = (
+        np.linalg.norm(each.embedding - clear.embedding)
+        for each in (with_lesion, measured(callipers=True), fatty)
+    )
+    assert max(lesion, callipers) < fat / 2
+
+
+def test_tuning_the_networks_changes_no_score(byra):
+    pane = Pane((rgb(grey_of(byra / "p44_f0.png")),))
+    plain, tuned = (
+        each.score(pane)[0]
+        for each in (Scorer.from_folder(shipped("models"), plain=True), shipped_scorer())
+    )
+    assert (tuned.steatosis, tuned.fibrosis) == pytest.approx(
+        (plain.steatosis, plain.fibrosis), abs=0.01
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "viewpoint"),
+    [
+        ("LT LOBE SAG", "left-longitudinal"),
+        ("Liver left lobe, transverse", "left-transverse"),
+        ("RT LOBE LONG", "right-intercostal"),
+        ("LIVER/RT KIDNEY", "intercostal-kidney"),
+        ("subcostal hepatorenal", "subcostal-kidney"),
+        ("Hepatic veins", "subcostal-veins"),
+        ("US liver and kidneys", None),
+        ("Left lobe", None),
+        ("Left lobe and right lobe", None),
+        ("Right kidney", None),
+    ],
+)
+def test_a_viewpoint_is_taken_from_text_only_when_it_names_one(text, viewpoint):
+    assert viewpoint_in(text) == viewpoint

@@ -9,12 +9,14 @@ from liverrisk.demo.simulation import Scan
 from liverrisk.intake.sources import Source
 from liverrisk.phantom.dicom import MANUFACTURER, as_dicom
 from liverrisk.phantom.liver import Liver, render
+from liverrisk.records.imaging import Measurement
 from liverrisk.records.progress import Progress, tracked
-from liverrisk.records.views import Viewpoint
+from liverrisk.records.views import Viewpoint, ViewSource
 from liverrisk.registry import images
 from liverrisk.registry.database import Registry
 from liverrisk.registry.images import ImageRow
 from liverrisk.ultrasound.version import model_version
+from liverrisk.workflows.parallel import in_order
 from liverrisk.workflows.scoring import measure
 
 _FAT_PERCENT = np.array([2, 20, 45, 80])
@@ -42,13 +44,18 @@ class Library:
         levels = list(product(range(len(_FAT_PERCENT)), range(len(_NODULARITY))))
         wanted = [(*level, place, False) for level in levels for place in range(len(PROTOCOL))]
         wanted += [(*level, _SHOWS_LESION, True) for level in levels]
-        files = {}
-        for seed, kind in enumerate(tracked(wanted, "Scoring phantom images", progress)):
-            fat, nodularity, place, lesion = kind
+
+        def scored(seed: int) -> tuple[bytes, list[Measurement]]:
+            fat, nodularity, place, lesion = wanted[seed]
             liver = Liver(_FAT_PERCENT[fat], _NODULARITY[nodularity], (_LESION_MM,) * lesion)
             data = as_dicom(render(liver, PROTOCOL[place], seed))
+            return data, measure(Source.of_bytes("phantom", data))
+
+        files, results = {}, in_order(scored, range(len(wanted)))
+        for kind, (data, measured) in zip(
+            tracked(wanted, "Scoring phantom images", progress), results, strict=True
+        ):
             files[kind] = registry.files.put_bytes(data)
-            measured = measure(Source.of_bytes("phantom", data))
             images.save_measurements(registry, files[kind], measured, model_version())
         return cls(files)
 
@@ -65,7 +72,16 @@ class Library:
             name = f"phantom-{place + 1}.dcm"
             rows.append(
                 ImageRow(
-                    patient_id, scan.day, sha256, 0, sha256, name, MANUFACTURER, None, viewpoint
+                    patient_id,
+                    scan.day,
+                    sha256,
+                    0,
+                    sha256,
+                    name,
+                    MANUFACTURER,
+                    None,
+                    viewpoint,
+                    ViewSource.PERSON,
                 )
             )
         return rows

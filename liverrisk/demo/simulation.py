@@ -85,6 +85,17 @@ class Person:
         }
         self.labs += [(day, analyte, text) for analyte, text in results.items()]
 
+    def have_elastography(self, day: date, nodularity: float, fat_percent: float) -> None:
+        rng = np.random.default_rng(
+            [day.toordinal() - self.labs[0][0].toordinal(), *self.patient_id.encode()]
+        )
+        stiffness_kpa = np.clip(6 * np.exp(2 * nodularity + rng.normal(0, 0.3)), 3, 75)
+        cap_db_m = np.clip(rng.normal(205 + 13 * np.sqrt(fat_percent), 22), 100, 400)
+        self.labs += [
+            (day, Analyte.STIFFNESS, f"{stiffness_kpa:.1f}"),
+            (day, Analyte.CAP, f"{cap_db_m:.0f}"),
+        ]
+
 
 def invented_name(rng: np.random.Generator) -> str:
     return "Demo " + "".join(rng.choice(_SYLLABLES, 3)).capitalize()
@@ -144,6 +155,8 @@ def simulate(number: int, today: date) -> Person:
                 usual_afp + rng.normal(0, 0.2) + tumour_visits**1.5 * rng.exponential(0.45)
             )
             person.draw_blood(day, severity, float(afp), rng)
+            if len(person.scans) % 4 == 0:
+                person.have_elastography(day, nodularity, fat_percent)
             view = Visualisation.B if fat_percent > 60 else Visualisation.A
             unread = not lesion_mm and rng.random() < (0.7 if (today - day).days < 10 else 0.004)
             person.scans.append(

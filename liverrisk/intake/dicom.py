@@ -15,6 +15,7 @@ from pydicom import Dataset, uid
 from liverrisk.intake.dicom_pixels import frame_rgb
 from liverrisk.intake.image_file import ImageFile, ImageHeader, NotUltrasoundError, check_frame_size
 from liverrisk.intake.text import as_text
+from liverrisk.intake.view_text import viewpoint_in
 from liverrisk.records.arrays import Pixels
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.imaging import Pane
@@ -25,6 +26,7 @@ from liverrisk.settings import MAX_FRAMES
 warnings.filterwarnings("ignore", module="pydicom")
 logging.getLogger("pydicom").disabled = True
 
+_VIEW_KEYWORDS = ("ViewName", "ImageComments", "SeriesDescription")
 FRAMES_PER_CLIP = 5
 _TWO_D, _CENTIMETRES = 1, 3
 _TISSUE, _COLOUR_FLOW, _PULSED_DOPPLER, _CONTINUOUS_DOPPLER = 1, 2, 3, 4
@@ -107,6 +109,7 @@ def _header(dataset: Dataset, pixels: list[bytes]) -> ImageHeader:
         birth_date=_date(text("PatientBirthDate")),
         sex={"M": Sex.MALE, "F": Sex.FEMALE}.get(text("PatientSex")),
         day=next(filter(None, dates), None),
+        viewpoint=next(filter(None, map(viewpoint_in, map(text, _VIEW_KEYWORDS))), None),
         scanner=f"{text('Manufacturer')} {text('ManufacturerModelName')}".strip() or None,
     )
 

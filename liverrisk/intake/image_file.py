@@ -5,6 +5,7 @@ from datetime import date
 
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.imaging import Pane
+from liverrisk.records.views import Viewpoint
 from liverrisk.settings import MAX_FRAME_PIXELS
 
 
@@ -23,6 +24,7 @@ class ImageHeader:
     sex: str | None = None
     day: date | None = None
     scanner: str | None = None
+    viewpoint: Viewpoint | None = None
 
 
 @dataclass(frozen=True)

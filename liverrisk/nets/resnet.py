@@ -29,3 +29,13 @@ class GreyResNet18(nn.Module):
         for layer in (net.layer2, net.layer3, net.layer4):
             stages.append(layer(stages[-1]))
         return stages
+
+
+def with_mirror_images(images: torch.Tensor) -> torch.Tensor:
+    return torch.cat([images, images.flip(-1)])
+
+
+def without_mirror_images(maps: torch.Tensor) -> torch.Tensor:
+    """The mean of each image's map and its mirror image's, turned back."""
+    plain, mirrored = maps.chunk(2)
+    return (plain + mirrored.flip(-1)) / 2

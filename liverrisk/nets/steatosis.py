@@ -1,12 +1,18 @@
 """ResNet-18 with an ordinal head: confidences that steatosis is at least mild, moderate, severe."""
 
+from collections.abc import Iterator
 from itertools import accumulate
 
 import torch
 from torch import nn
 from torch.nn import functional
 
-from liverrisk.nets.resnet import STAGE_CHANNELS, GreyResNet18
+from liverrisk.nets.resnet import (
+    STAGE_CHANNELS,
+    GreyResNet18,
+    with_mirror_images,
+    without_mirror_images,
+)
 
 _BLOCKS = [(region, stage) for region in ("parenchyma", "beam") for stage in (2, 3, 4)]
 _ENDS = list(accumulate(STAGE_CHANNELS[stage] for _, stage in _BLOCKS))
@@ -15,7 +21,9 @@ FEATURES = {
     for (region, stage), end in zip(_BLOCKS, _ENDS, strict=True)
 }
 """Where each stage's features, averaged over each region, sit in the feature vector."""
-EMBEDDING = FEATURES["parenchyma", 4]
+EMBEDDING = slice(FEATURES["parenchyma", 2].start, FEATURES["parenchyma", 3].stop)
+"""The last stage sees the whole image, so it cannot be said to come from the parenchyma."""
+ANATOMY = FEATURES["beam", 4]
 
 
 class SteatosisNet(nn.Module):
@@ -27,12 +35,39 @@ class SteatosisNet(nn.Module):
     def forward(
         self, images: torch.Tensor, parenchyma: torch.Tensor, beam: torch.Tensor
     ) -> tuple[torch.Tensor, torch.Tensor]:
-        """The three confidences, and the features. All inputs are (n, 1, rows, columns)."""
-        stages, regions = self.encoder(images), {"parenchyma": parenchyma, "beam": beam}
-        pooled = []
-        for region, stage in _BLOCKS:
-            weights = functional.adaptive_avg_pool2d(regions[region], stages[stage].shape[-2:])
-            total = weights.sum(dim=(2, 3)).clamp(min=1e-6)
-            pooled.append((stages[stage] * weights).sum(dim=(2, 3)) / total)
+        """The three confidences, and the features. All inputs are (n, 1, rows, columns).
+
+        Each image is seen mirrored too, since which way round a probe is held means nothing.
+        """
+        pooled = [
+            (maps * weights).sum(dim=(2, 3))
+            for maps, weights in self._blocks(images, parenchyma, beam)
+        ]
         features = torch.cat(pooled, dim=1)
         return self.head(features).sigmoid(), features
+
+    def evidence(
+        self, images: torch.Tensor, parenchyma: torch.Tensor, beam: torch.Tensor
+    ) -> torch.Tensor:
+        """Each pixel's own logit. The head is linear, so the image's is their average."""
+        total = torch.zeros_like(images)
+        for (maps, _), block in zip(
+            self._blocks(images, parenchyma, beam), FEATURES.values(), strict=True
+        ):
+            local = torch.einsum("c,nchw->nhw", self.head.weight[0, block], maps)[:, None]
+            total += functional.interpolate(local, images.shape[-2:], mode="bilinear")
+        return total + self.head.bias.mean()
+
+    def _blocks(
+        self, images: torch.Tensor, parenchyma: torch.Tensor, beam: torch.Tensor
+    ) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
+        """Each block's feature maps, and weights for pooling them that sum to one."""
+        both = self.encoder(with_mirror_images(images))
+        stages, regions = (
+            {n: without_mirror_images(both[n]) for n in (2, 3, 4)},
+            {"parenchyma": parenchyma, "beam": beam},
+        )
+        for region, stage in _BLOCKS:
+            rows, columns = stages[stage].shape[-2:]
+            weights = functional.adaptive_avg_pool2d(regions[region], (rows, columns))
+            yield stages[stage], weights / weights.sum(dim=(2, 3), keepdim=True).clamp(min=1e-6)

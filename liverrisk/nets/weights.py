@@ -21,7 +21,7 @@ def save_weights(network: nn.Module, path: Path) -> None:
 def load_weights(network: Network, path: Path) -> Network:
     """The network, ready for inference."""
     network.load_state_dict(load_file(path))
-    return channels_last(network).eval().requires_grad_(False)
+    return network.eval().requires_grad_(False)
 
 
 def channels_last(network: Network) -> Network:

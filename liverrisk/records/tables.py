@@ -37,7 +37,7 @@ class Tables:
     actions: pd.DataFrame
     """kind, subject, due, level_ng_ml, text, actor"""
     images: pd.DataFrame
-    """viewpoint, excluded, scanner, scored, and the fields of `Measurement` with `preview`"""
+    """sha256, pane, viewpoint, view_source, excluded, scanner, scored, and what was measured"""
 
     def until(self, day: pd.Timestamp) -> "Tables":
         """Without anything dated after `day`."""

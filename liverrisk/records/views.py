@@ -16,6 +16,14 @@ class ViewGroup(StrEnum):
         return _GROUP_LABELS[self]
 
 
+class ViewSource(StrEnum):
+    """Where an image's viewpoint came from."""
+
+    PERSON = "person"
+    FILE = "file"
+    SUGGESTED = "suggested"
+
+
 class Viewpoint(StrEnum):
     LEFT_LONGITUDINAL = "left-longitudinal"
     LEFT_TRANSVERSE = "left-transverse"

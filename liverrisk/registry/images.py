@@ -2,12 +2,25 @@
 
 import datetime
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from liverrisk.records.imaging import Measurement
-from liverrisk.records.views import Viewpoint
+from liverrisk.records.imaging import LESIONS_JSON, SHAPE_JSON, Measurement
+from liverrisk.records.views import Viewpoint, ViewSource
 from liverrisk.registry.database import Batch, Registry
+
+_STORED_AS_THEY_ARE = (
+    "reason",
+    "steatosis",
+    "fibrosis",
+    "coarseness",
+    "roughness",
+    "rough",
+    "edge_angle_deg",
+)
+_LISTS = ("confidences", "embedding", "outline_px", "surface_profile", "view_features")
 
 
 @dataclass(frozen=True)
@@ -23,6 +36,7 @@ class ImageRow:
     scanner: str | None = None
     mm_per_px: float | None = None
     viewpoint: Viewpoint | None = None
+    view_source: ViewSource | None = None
     excluded: bool = False
     header_id: str | None = None
     header_name: str | None = None
@@ -43,7 +57,9 @@ def owners(registry: Registry) -> dict[str, str | None]:
 def append(batch: Batch, rows: list[ImageRow]) -> None:
     """The files' bytes must be in the store already."""
     if rows:
-        frame = pd.DataFrame(map(vars, rows)).astype({"viewpoint": "string"})
+        frame = pd.DataFrame(map(vars, rows)).astype(
+            {"viewpoint": "string", "view_source": "string"}
+        )
         batch.cursor.register("new_images", frame)
         batch.insert(
             """INSERT INTO images BY NAME
@@ -84,17 +100,60 @@ def save_measurements(
             [sha256, model_version],
         )
         for number, (pane, preview) in enumerate(zip(panes, previews, strict=True)):
-            # As text, because DuckDB binds a long Python list one slow element at a time.
-            embedding = None if pane.embedding is None else str(pane.embedding.tolist())
+            shape = pane.shape
+            in_mm = shape if shape and shape.unit == "mm" else None
+            values = {
+                **{name: getattr(pane, name) for name in _STORED_AS_THEY_ARE},
+                # As text, because DuckDB binds a long Python list one slow element at a time.
+                **{name: _list_text(getattr(pane, name)) for name in _LISTS},
+                "sha256": sha256,
+                "pane": number,
+                "model_version": model_version,
+                "preview": preview,
+                "shape": shape and SHAPE_JSON.dump_json(shape).decode(),
+                "minor_mm": in_mm and in_mm.minor,
+                "min_feret_mm": in_mm and in_mm.min_feret,
+                "lesions": LESIONS_JSON.dump_json(pane.lesions).decode() if pane.lesions else None,
+                "suggested_viewpoint": pane.suggested_viewpoint and str(pane.suggested_viewpoint),
+            }
+            marks = ", ".join("?" * len(values))
             cursor.execute(
-                "INSERT INTO measurements VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                [
-                    *(sha256, number, model_version, pane.reason),
-                    *(pane.steatosis, pane.confidences),
-                    *(pane.fibrosis, pane.coarseness, pane.roughness),
-                    *(embedding, pane.outline_px and str(pane.outline_px), preview),
-                ],
+                f"INSERT INTO measurements ({', '.join(values)}) VALUES ({marks})",
+                list(values.values()),
             )
+
+
+def _list_text(values: Any) -> str | None:
+    return None if values is None else str(np.asarray(values).tolist())
+
+
+def outline(registry: Registry, sha256: str, pane: int, model_version: str) -> list[list[int]]:
+    found = registry.rows(
+        "SELECT outline_px FROM measurements WHERE sha256 = ? AND pane = ? AND model_version = ?",
+        sha256,
+        pane,
+        model_version,
+    )
+    return list(found[0][0])
+
+
+def recently_scanned(registry: Registry, day: datetime.date, patients: int) -> pd.DataFrame:
+    """patient_key and date: the last study of each of the patients who were scanned last."""
+    return registry.frame(
+        """SELECT patient_key, max(date) AS date FROM current_images
+           WHERE patient_key IS NOT NULL AND date <= ?
+           GROUP BY patient_key ORDER BY 2 DESC, 1 LIMIT ?""",
+        day,
+        patients,
+    )
+
+
+def revision(registry: Registry) -> tuple[int, ...]:
+    """It changes whenever any image or measurement does, so it can key a cache."""
+    tables = ("images", "measurements", "retractions", "withdrawals")
+    return registry.rows(
+        f"SELECT {', '.join(f'(SELECT count(*) FROM {each})' for each in tables)}"
+    )[0]
 
 
 def not_assessed(registry: Registry, batch_id: int, model_version: str) -> list[tuple[str, str]]:

@@ -22,8 +22,9 @@ _LABS = f"""
     ) AS conflicting
     FROM usable lab ORDER BY date, time NULLS FIRST, fact_id"""
 _IMAGES = f"""
-    SELECT {_FACT}, viewpoint, excluded, scanner, file_name, m.sha256 IS NOT NULL AS scored,
-        reason, steatosis, fibrosis, coarseness, roughness, preview {{embedding}}
+    SELECT {_FACT}, image.sha256, image.pane, viewpoint, view_source, excluded, lesions_rejected,
+        scanner, m.sha256 IS NOT NULL AS scored, reason, steatosis, fibrosis, coarseness,
+        roughness, rough, minor_mm, min_feret_mm, suggested_viewpoint {{extras}}
     FROM (FROM current_images WHERE patient_key IS NOT NULL AND {{chosen}}) image
     LEFT JOIN measurements m
         ON m.sha256 = image.sha256 AND m.pane = image.pane AND m.model_version = ?
@@ -36,9 +37,12 @@ def load(
     patient_keys: Sequence[int] | None = None,
     *,
     analytes: Sequence[Analyte] = tuple(Analyte),
-    embeddings: bool = False,
+    extras: Sequence[str] = (),
 ) -> Tables:
-    """Image scores are those of `model_version` alone, so that a trend never mixes models."""
+    """Image scores are those of `model_version` alone, so that a trend never mixes models.
+
+    `extras` names further columns of the measurements, which are large: `embedding`, `preview`.
+    """
     chosen = "true"
     if patient_keys is not None:
         chosen = f"patient_key IN ({', '.join(f'{key:d}' for key in patient_keys) or 'NULL'})"
@@ -51,7 +55,7 @@ def load(
         def facts(table: str, columns: str) -> pd.DataFrame:
             return query(f"SELECT {_FACT}, {columns} FROM current_{table} WHERE {chosen} {_ORDER}")
 
-        images = _IMAGES.format(chosen=chosen, embedding=", embedding" if embeddings else "")
+        images = _IMAGES.format(chosen=chosen, extras="".join(f", {name}" for name in extras))
         return Tables(
             patients=query(f"SELECT patient_key, patient_id FROM current_patients WHERE {chosen}"),
             details=facts("details", "field, value"),

@@ -105,13 +105,35 @@ def training_text(document: dict[str, Any]) -> str:
     lines.append(f"Inputs: {', '.join(document['inputs'])}")
     if document["image_objections"]:
         lines.append(f"Images would not be used. {' '.join(document['image_objections'])}")
-    if document["objections"]:
-        lines.append(f"For research only. {' '.join(document['objections'])}")
-    else:
+    return "\n".join([*lines, _verdict(document)])
+
+
+def head_text(document: dict[str, Any]) -> str:
+    lines = [SIMULATED] if document["simulated"] else []
+    lines.append(
+        f"{document['task']}: {document['patients']} patients, {document['images']} images"
+    )
+    for name, own in document["accuracy"].items():
+        interval = f"{_two(own['auc']['low'])} to {_two(own['auc']['high'])}"
         lines.append(
-            "It is now in use." if document["activated"] else "It passes, and can be activated."
+            f"  {name}: AUC {_two(own['auc']['value'])} ({interval}), sensitivity "
+            f"{_two(own['sensitivity'])}, specificity {_two(own['specificity'])}; classical AUC "
+            f"{_two(document['baseline'][name]['auc']['value'])}"
+        )
+    if document["trend_p"] is not None:
+        lines.append(f"  Jonckheere-Terpstra trend: p = {document['trend_p']:.2g}")
+    lines.append(_verdict(document))
+    if "contour" in document:
+        lines.append(
+            head_text(document["contour"]) if document["contour"] else document["contour_reason"]
         )
     return "\n".join(lines)
+
+
+def _verdict(document: dict[str, Any]) -> str:
+    if document["objections"]:
+        return f"For research only. {' '.join(document['objections'])}"
+    return "It is now in use." if document["activated"] else "It passes, and can be activated."
 
 
 def _two(value: float | None) -> str:

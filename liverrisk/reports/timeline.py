@@ -1,5 +1,6 @@
 """A patient's AFP, image scores and risk, one above another on one time axis."""
 
+import html
 import math
 from collections.abc import Mapping
 from datetime import date, timedelta
@@ -13,7 +14,7 @@ from liverrisk.clinical.amap import HIGH_FROM, MEDIUM_FROM
 from liverrisk.records.history import History
 from liverrisk.records.labs import Analyte, Lab, readable
 from liverrisk.records.views import ALL_VIEWS
-from liverrisk.reports.palette import BLUE, GREY, MODEL_STYLES, VERMILION, VIEW_STYLES
+from liverrisk.reports.palette import BLUE, GREY, MODEL_STYLES, ORANGE, VERMILION, VIEW_STYLES
 
 _PANEL_PX = 118
 _MARKERS = {None: "circle", "<": "triangle-down-open", ">": "triangle-up-open"}
@@ -23,6 +24,7 @@ _AFP, _STEATOSIS, _FIBROSIS, _RISK = 1, 2, 3, 4
 def timeline(
     history: History,
     studies: pd.DataFrame,
+    scanner_changes: Mapping[date, str],
     usual_afp: Mapping[date, float],
     amap: Mapping[date, float],
     risks: Mapping[str, Mapping[date, float]],
@@ -44,6 +46,19 @@ def timeline(
     _draw_afp(figure, history.results(Analyte.AFP), usual_afp)
     for row, score in ((_STEATOSIS, "steatosis"), (_FIBROSIS, "fibrosis")):
         _draw_view_groups(figure, row, studies, score)
+        for day, scanner in scanner_changes.items():
+            label = {
+                "text": html.escape(f"now {scanner[:30]}"),
+                "textangle": 0,
+                "textposition": "end",
+                "xanchor": "right",
+                "yanchor": "top",
+                "font": {"size": 10, "color": GREY},
+            }
+            line = {"color": GREY, "dash": "dot", "width": 1}
+            figure.add_vline(
+                day, line=line, label=label if row == _STEATOSIS else None, row=row, col=1
+            )
     if risks:
         _draw_risks(figure, risks)
     else:
@@ -75,6 +90,28 @@ def timeline(
         hovermode="x unified",
         legend=_legend_over(figure, _STEATOSIS),
         legend2=_legend_over(figure, _RISK),
+    )
+
+
+def left_lobe_sizes(studies: pd.DataFrame) -> go.Figure:
+    """`studies` has one row for each visit whose left lobe was measured in millimetres."""
+    figure = go.Figure()
+    for column, name, colour, dash in (
+        ("minor_mm", "Minor", BLUE, "solid"),
+        ("min_feret_mm", "MinFeret", ORANGE, "dash"),
+    ):
+        line = {"color": colour, "dash": dash}
+        figure.add_scatter(
+            x=studies["date"].tolist(),
+            y=studies[column].tolist(),
+            name=name,
+            mode="lines+markers",
+            line=line,
+            hovertemplate="%{y:.0f} mm",
+        )
+    figure.update_yaxes(ticksuffix=" mm", rangemode="tozero").update_xaxes(type="date")
+    return figure.update_layout(
+        height=260, margin={"l": 0, "r": 0, "t": 10, "b": 0}, hovermode="x unified"
     )
 
 

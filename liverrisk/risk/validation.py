@@ -3,16 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from liverrisk.records.arrays import Floats
 from liverrisk.records.progress import Progress, silent, tracked
 from liverrisk.risk.fusion import MODEL_NAMES, Fusion
 from liverrisk.risk.landmarks import GRID_YEARS, STEPS_PER_YEAR, Landmarks
 from liverrisk.stats.bootstrap import Estimate
+from liverrisk.stats.folds import FOLDS, folds_by_patient
 from liverrisk.stats.survival import concordance, cumulative_incidence
-
-FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,7 @@ def out_of_fold(
     landmarks: Landmarks, stage: str = "Validating", progress: Progress = silent
 ) -> dict[str, Floats]:
     """Each row's risk curves, from models that never saw that patient."""
-    fold = _folds(landmarks)
+    fold = folds_by_patient(landmarks.event, landmarks.patient)
     risks = {name: np.zeros((len(landmarks), len(GRID_YEARS))) for name in MODEL_NAMES}
     for number in tracked(range(FOLDS), stage, progress):
         held_out = fold == number
@@ -46,10 +44,3 @@ def of_score(score: Floats, landmarks: Landmarks) -> Performance:
     return Performance(
         concordance(score, landmarks.years, landmarks.event, landmarks.patient, GRID_YEARS[-1])
     )
-
-
-def _folds(landmarks: Landmarks) -> Floats:
-    """Patients are shuffled, then dealt out by outcome, so each fold has its share of events."""
-    outcomes = pd.Series(landmarks.event).groupby(landmarks.patient).max()
-    dealt = outcomes.sample(frac=1, random_state=0).sort_values(kind="stable").index
-    return pd.Series(np.arange(len(dealt)) % FOLDS, dealt).loc[landmarks.patient].to_numpy()

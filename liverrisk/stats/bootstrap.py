@@ -17,6 +17,10 @@ class Estimate:
     high: float
     """`low` and `high` bound a 95% interval."""
 
+    @property
+    def text(self) -> str:
+        return f"{self.value:.2f} ({self.low:.2f} to {self.high:.2f})"
+
 
 def bootstrap(statistic: Callable[[Floats], float], patients: int) -> Estimate:
     """`statistic` is given how many times each patient was drawn. It may return NaN."""

@@ -10,28 +10,41 @@ import typer
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
+from liverrisk.nets.inference import tuned
+from liverrisk.nets.steatosis import SteatosisNet
 from liverrisk.nets.unet import LiverUNet
-from liverrisk.nets.weights import load_weights
+from liverrisk.nets.weights import load_weights, save_weights
 from liverrisk.training.evaluate import evaluate
 from liverrisk.training.fibrosis import fit_reference
+from liverrisk.training.imagenet import load_imagenet
+from liverrisk.training.malignancy import evaluate_malignancy
 from liverrisk.training.outline import train_outline
 from liverrisk.training.steatosis import train_steatosis
+from liverrisk.training.views import train_views
 from liverrisk.ultrasound.scoring import Scorer
-from liverrisk.ultrasound.version import FIBROSIS_FILE, OUTLINE_FILE
+from liverrisk.ultrasound.version import ENCODER_FILE, FIBROSIS_FILE, OUTLINE_FILE, VIEWS_FILE
 
 
 def main(
     data: Annotated[Path, typer.Argument(exists=True, help="Holds ultrasound/ and dicom/.")],
-    out: Annotated[Path, typer.Argument(help="A U-Net that is already here is kept.")],
+    out: Annotated[Path, typer.Argument(help="Networks that are already here are kept.")],
 ) -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     out.mkdir(parents=True, exist_ok=True)
     if not (out / OUTLINE_FILE).exists():
         train_outline(data, out / OUTLINE_FILE, out)
-    unet = load_weights(LiverUNet(), out / OUTLINE_FILE)
+    network = SteatosisNet()
+    if not (out / ENCODER_FILE).exists():
+        load_imagenet(network.encoder)
+        save_weights(network.encoder, out / ENCODER_FILE)
+    # Read back from the files, so that each head is fitted to the features that it will get.
+    load_weights(network.encoder, out / ENCODER_FILE)
+    unet, network = tuned(load_weights(LiverUNet(), out / OUTLINE_FILE)), tuned(network)
     figures = {
-        "steatosis_byra": train_steatosis(data, unet, out),
+        "steatosis_byra": train_steatosis(data, unet, network, out),
         "fibrosis_reference_images": fit_reference(data, unet, out / FIBROSIS_FILE),
+        "views": train_views(data, unet, network, out / VIEWS_FILE),
+        "benign_or_malignant_auc": evaluate_malignancy(data, network),
         **evaluate(data, Scorer.from_folder(out)),
     }
     rounded = json.loads(json.dumps(figures), parse_float=lambda text: round(float(text), 3))

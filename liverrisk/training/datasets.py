@@ -47,6 +47,10 @@ def aul_index(data: Path) -> pd.DataFrame:
     return index.assign(held_out=np.isin(np.arange(len(index)), held_out))
 
 
+def aul_path(data: Path, folder: str, number: int) -> Path:
+    return data / _AUL / folder / "image" / f"{number}.jpg"
+
+
 def read_aul(path: Path) -> Outlined:
     grey = read_grey(path)
     return Outlined(grey, aul_mask(path, "liver", grey), aul_mask(path, "mass", grey))

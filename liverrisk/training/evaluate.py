@@ -19,8 +19,9 @@ from liverrisk.stats.bootstrap import bootstrap
 from liverrisk.training import datasets
 from liverrisk.training.perturb import PERTURBATIONS
 from liverrisk.ultrasound.beam import find_beam
+from liverrisk.ultrasound.liver import Liver
 from liverrisk.ultrasound.outline import outline
-from liverrisk.ultrasound.scoring import Liver, Scorer
+from liverrisk.ultrasound.scoring import Scorer
 
 
 def evaluate(data: Path, scorer: Scorer) -> dict[str, Any]:
@@ -39,21 +40,25 @@ def evaluate(data: Path, scorer: Scorer) -> dict[str, Any]:
     one_size = aul[aul["size"] == "720x576"]
     return {
         "liver_dice": {
-            "held-out AUL": _mean(aul["dice"], aul["group"]),
-            "held-out AUL, 720x576 only": _mean(one_size["dice"], one_size["group"]),
+            "held-out AUL": mean_with_interval(aul["dice"], aul["group"]),
+            "held-out AUL, 720x576 only": mean_with_interval(one_size["dice"], one_size["group"]),
         },
         "refused": {
-            "held-out AUL": _mean(aul["refused"], aul["group"]),
-            "Byra": _mean([liver is None for liver in unseen], byra["patient_id"]),
-            "held-out fetal heads": _mean(fetal),
-            "frames of two held-out hearts": _mean(hearts),
+            "held-out AUL": mean_with_interval(aul["refused"], aul["group"]),
+            "Byra": mean_with_interval([liver is None for liver in unseen], byra["patient_id"]),
+            "held-out fetal heads": mean_with_interval(fetal),
+            "frames of two held-out hearts": mean_with_interval(hearts),
         },
         "lesion_candidates": {
-            "found, held-out AUL": _mean(lesions["found"], lesions["group"]),
-            "flagged, lesion-free held-out AUL": _mean(clear["flagged"], clear["group"]),
-            "flagged, Byra": _mean(list(map(_flagged, unseen)), byra["patient_id"]),
+            "found, held-out AUL": mean_with_interval(lesions["found"], lesions["group"]),
+            "flagged, lesion-free held-out AUL": mean_with_interval(
+                clear["flagged"], clear["group"]
+            ),
+            "flagged, Byra": mean_with_interval(list(map(_flagged, unseen)), byra["patient_id"]),
         },
-        "graded S2 or worse, lesion-free held-out AUL": _mean(clear["fatty"], clear["group"]),
+        "graded S2 or worse, lesion-free held-out AUL": mean_with_interval(
+            clear["fatty"], clear["group"]
+        ),
         "mean_change_held_out_aul": _stability(scorer, aul["path"].iloc[::3]),
         "phantom_spearman": _phantom_response(scorer),
     }
@@ -89,7 +94,9 @@ def _dice(one: Mask, other: Mask) -> float:
     return float(2 * (one & other).sum() / max(1, one.sum() + other.sum()))
 
 
-def _mean(values: Sequence[float] | pd.Series, groups: pd.Series | None = None) -> dict[str, float]:
+def mean_with_interval(
+    values: Sequence[float] | pd.Series, groups: pd.Series | None = None
+) -> dict[str, float]:
     """With an interval from resampling patients, or groups of repeated examinations."""
     numbers = np.asarray(values, float)
     group = np.arange(len(numbers)) if groups is None else pd.factorize(groups)[0]

@@ -10,7 +10,7 @@ from scipy.stats import median_abs_deviation
 from liverrisk.nets.unet import LiverUNet
 from liverrisk.training import datasets
 from liverrisk.ultrasound.fibrosis import Reference
-from liverrisk.ultrasound.scoring import Liver, find_liver
+from liverrisk.ultrasound.liver import Liver, find_liver
 
 
 def fit_reference(data: Path, unet: LiverUNet, path: Path) -> dict[str, int]:
@@ -20,8 +20,11 @@ def fit_reference(data: Path, unet: LiverUNet, path: Path) -> dict[str, int]:
         find_liver(unet, datasets.read_grey(each))
         for each in aul.loc[aul["label"] == "normal", "path"]
     )
-    signs = [asdict(liver.signs()) for liver in found if isinstance(liver, Liver)]
-    logs = {name: np.log([each[name] for each in signs if each[name]]) for name in signs[0]}
+    signs = [vars(liver.signs()) for liver in found if isinstance(liver, Liver)]
+    logs = {
+        name: np.log([each[name] for each in signs if each[name]])
+        for name in ("coarseness", "roughness")
+    }
     reference = Reference(
         **{
             name: (float(np.median(values)), float(median_abs_deviation(values, scale="normal")))

@@ -128,5 +128,5 @@ def _planes(image: Outlined) -> Pixels | None:
     if beam is None:
         return None
     liver, lesion = (mask[beam.window] & beam.mask for mask in (image.liver, image.lesion))
-    planes = np.dstack([beam.levelled(), liver, lesion, beam.mask]).astype(np.float32)
+    planes = np.dstack([beam.levelled, liver, lesion, beam.mask]).astype(np.float32)
     return np.asarray(np.round(resized(planes, _STORED_SHAPE) * 255), np.uint8)

@@ -12,26 +12,23 @@ from sklearn.metrics import roc_auc_score
 
 from liverrisk.nets.steatosis import SteatosisNet
 from liverrisk.nets.unet import LiverUNet
-from liverrisk.nets.weights import channels_last, save_weights
+from liverrisk.nets.weights import save_weights
 from liverrisk.records.arrays import Floats, Pixels
 from liverrisk.records.imaging import steatosis_grade
 from liverrisk.stats.bootstrap import bootstrap
 from liverrisk.training import datasets
-from liverrisk.training.imagenet import load_imagenet
 from liverrisk.training.ordinal_head import CONFIGURATIONS, Biopsied, fit_head
 from liverrisk.training.perturb import PERTURBATIONS
 from liverrisk.ultrasound.beam import find_beam
+from liverrisk.ultrasound.liver import Liver
 from liverrisk.ultrasound.outline import outline
-from liverrisk.ultrasound.scoring import Liver
-from liverrisk.ultrasound.version import ENCODER_FILE, STEATOSIS_FILE
+from liverrisk.ultrasound.version import STEATOSIS_FILE
 
 
-def train_steatosis(data: Path, unet: LiverUNet, out: Path) -> dict[str, Any]:
+def train_steatosis(
+    data: Path, unet: LiverUNet, network: SteatosisNet, out: Path
+) -> dict[str, Any]:
     """Write the weights, and return figures from nested leave-one-patient-out validation."""
-    network = SteatosisNet()
-    load_imagenet(network.encoder)
-    # Rounded as the file will be, so that the head is fitted to the features it will get.
-    channels_last(network).eval().half().float().requires_grad_(False)
 
     def features(grey: Pixels) -> Floats:
         beam = find_beam(grey)
@@ -44,7 +41,6 @@ def train_steatosis(data: Path, unet: LiverUNet, out: Path) -> dict[str, Any]:
     head = fit_head(patients, elsewhere)
     network.head.weight.copy_(torch.from_numpy(head.weights))
     network.head.bias.copy_(torch.from_numpy(head.biases))
-    save_weights(network.encoder, out / ENCODER_FILE)
     save_weights(network.head, out / STEATOSIS_FILE)
     return {
         "chosen": head.description,

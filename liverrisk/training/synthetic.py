@@ -12,10 +12,10 @@ from liverrisk.training.datasets import Outlined
 from liverrisk.ultrasound.beam import find_beam, resized
 
 
-def phantom_liver(rng: np.random.Generator) -> Outlined:
+def phantom_liver(rng: np.random.Generator, viewpoint: Viewpoint | None = None) -> Outlined:
     lesions_mm = (rng.uniform(10, 45),) if rng.random() < 0.35 else ()
     liver = Liver(90 * rng.random() ** 2, rng.random(), lesions_mm)
-    viewpoint = list(Viewpoint)[rng.integers(len(Viewpoint))]
+    viewpoint = viewpoint or list(Viewpoint)[rng.integers(len(Viewpoint))]
     image = render(liver, viewpoint, int(rng.integers(2**31)), _any_scanner(rng))
     return Outlined(image.grey, image.liver, image.lesion)
 

@@ -1,14 +1,18 @@
 """Images with their outlines: a visit beside the one before it, and the choice of viewpoint."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from liverrisk.records.views import Viewpoint
+from liverrisk.records.imaging import LESIONS_JSON, SHAPE_JSON, Lesion
+from liverrisk.records.views import Viewpoint, ViewSource
 from liverrisk.ui.page import Clinic, done, plain, refusals, show_jpeg
-from liverrisk.workflows.corrections import set_views
+from liverrisk.ultrasound.contours import with_lesions
+from liverrisk.workflows import corrections
 from liverrisk.workflows.review import Review, preview_image
+from liverrisk.workflows.scoring import steatosis_evidence
 
 _EXCLUDE, _UNSET = "Exclude from scores", "Viewpoint not set"
 _CHOICES = {_UNSET: None, **{viewpoint.label: viewpoint for viewpoint in Viewpoint}, _EXCLUDE: None}
@@ -26,11 +30,16 @@ def choose_view(
     return (viewpoint, True) if label == _EXCLUDE else (_CHOICES[label], False)
 
 
-def score_caption(reason: str | None, steatosis: float | None, fibrosis: float | None) -> str:
+def score_caption(
+    reason: str | None, steatosis: float | None, fibrosis: float | None, lesions: Sequence[Lesion]
+) -> str:
+    """As Markdown."""
     if steatosis is None:
-        return f"Cannot assess. {reason}" if reason else "Waiting to be scored."
+        return plain(f"Cannot assess. {reason}" if reason else "Waiting to be scored.")
     signs = "not measurable" if fibrosis is None else f"{fibrosis:.2f}"
-    return f"Steatosis {steatosis:.2f} · fibrosis signs {signs}"
+    sizes = [f"{each.diameter_mm:.0f} mm" if each.diameter_mm else "no scale" for each in lesions]
+    candidates = f"  \n:blue-badge[Lesion candidate: {', '.join(sizes)}]" if lesions else ""
+    return f"Steatosis {steatosis:.2f} · fibrosis signs {signs}{candidates}"
 
 
 def show_visits(clinic: Clinic, review: Review) -> None:
@@ -56,6 +65,10 @@ def show_visits(clinic: Clinic, review: Review) -> None:
                 for image in images:
                     with st.container(gap=None):
                         _tile(clinic, image)
+                        if image.steatosis is not None and st.button(
+                            "Look closer", key=f"closer {image.fact_id}", type="tertiary"
+                        ):
+                            _closer_dialog(clinic, image)
 
 
 def _images_of(review: Review, day: Any) -> list[Any]:
@@ -65,16 +78,76 @@ def _images_of(review: Review, day: Any) -> list[Any]:
     return sorted(rows.itertuples(), key=lambda image: order.index(image.viewpoint))[:_MOST_SHOWN]
 
 
+def _lesions(image: Any) -> tuple[Lesion, ...]:
+    return (
+        LESIONS_JSON.validate_json(image.lesions)
+        if image.lesions and not image.lesions_rejected
+        else ()
+    )
+
+
 def _tile(clinic: Clinic, image: Any) -> None:
     label = Viewpoint(image.viewpoint).label if image.viewpoint else _UNSET
     if image.preview:
-        show_jpeg(preview_image(clinic.registry, image.preview), f"Ultrasound: {label}")
+        show_jpeg(
+            with_lesions(preview_image(clinic.registry, image.preview), _lesions(image)),
+            f"Ultrasound: {label}",
+        )
     scores = (
         "Excluded."
         if image.excluded
-        else score_caption(image.reason, image.steatosis, image.fibrosis)
+        else score_caption(image.reason, image.steatosis, image.fibrosis, _lesions(image))
     )
-    st.caption(f"**{label}**  \n{plain(scores)}")
+    st.caption(
+        f"**{label}**{' (suggested)' * (image.view_source == ViewSource.SUGGESTED)}  \n{scores}"
+    )
+
+
+@st.dialog("One image", width="large")
+def _closer_dialog(clinic: Clinic, image: Any) -> None:
+    outlined, evidence = st.columns(2)
+    with outlined:
+        _tile(clinic, image)
+        st.caption("Yellow: the liver. Blue: a lesion candidate, which never sets a category.")
+    with evidence, st.spinner("Working out which pixels drove the score"):
+        if jpeg := steatosis_evidence(clinic.registry, image.sha256, image.pane):
+            show_jpeg(jpeg, "What drove the steatosis score")
+            st.caption(
+                "What drove the shipped steatosis score: orange reads as fatty, blue as lean."
+            )
+
+    surface = {True: "rough", False: "smooth", None: "not seen well enough"}[image.rough]
+    edge = (
+        f"{image.edge_angle_deg:.0f}° (the wider, the blunter)"
+        if image.edge_angle_deg
+        else "not in view"
+    )
+    coarseness = f"{image.coarseness:.1f}%" if image.coarseness else "not measurable"
+    st.markdown(
+        f"Surface: **{surface}** · free edge: **{edge}** · coarseness: **{coarseness}**. "
+        "Measured, not validated."
+    )
+    if image.viewpoint == Viewpoint.LEFT_LONGITUDINAL:
+        measures = vars(SHAPE_JSON.validate_json(image.shape))
+        unit = measures.pop("unit")
+        with (
+            st.expander(f"Shape of the left lobe (lengths in {unit}, angles in degrees)"),
+            st.grid(4),
+        ):
+            for name, value in measures.items():
+                st.text(
+                    f"{name.replace('_', ' ').capitalize()}: {value:,.{2 if value < 10 else 0}f}"
+                )
+
+    with st.container(horizontal=True), refusals():
+        if not image.excluded and st.button(
+            "Reject the liver outline", help="The image stops counting in the scores."
+        ):
+            corrections.reject(clinic.registry, clinic.actor, image.fact_id, "excluded")
+            done("The image is excluded.")
+        if _lesions(image) and st.button("Not a lesion"):
+            corrections.reject(clinic.registry, clinic.actor, image.fact_id, "lesions_rejected")
+            done("The candidate is dismissed.")
 
 
 def _edit_views(clinic: Clinic, images: list[Any]) -> None:
@@ -88,9 +161,11 @@ def _edit_views(clinic: Clinic, images: list[Any]) -> None:
                         image.excluded,
                     )
                     _tile(clinic, image)
-                    if (after := choose_view(f"view {image.fact_id}", *before)) != before:
+                    after = choose_view(f"view {image.fact_id}", *before)
+                    # Saving a suggestion unchanged confirms it.
+                    if after != before or image.view_source == ViewSource.SUGGESTED:
                         changed[image.fact_id] = after
-        if st.form_submit_button("Save viewpoints", type="primary"):
+        if st.form_submit_button("Confirm these viewpoints", type="primary"):
             with refusals():
-                set_views(clinic.registry, clinic.actor, changed)
+                corrections.set_views(clinic.registry, clinic.actor, changed)
                 done("Viewpoints saved.")

@@ -29,6 +29,7 @@ STYLE = """<style>
 # Drawn here, because Streamlit fetches a named icon for the browser's tab from a web font service.
 ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32">
 <path d="M12 3h8l11 20a26 26 0 0 1-30 0z" fill="#0072B2"/></svg>"""
+NO_TOOLBAR = {"displayModeBar": False}
 _NOTICE, _SIGNED = "notice", "signed as"
 
 

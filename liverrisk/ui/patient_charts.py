@@ -7,19 +7,20 @@ from liverrisk.records.standing import CannotAssess
 from liverrisk.records.views import ALL_VIEWS, ViewGroup
 from liverrisk.reports.palette import VIEW_STYLES
 from liverrisk.reports.risk_curve import risk_curve
+from liverrisk.reports.timeline import left_lobe_sizes
 from liverrisk.risk.follow_up import ASSUMPTION
 from liverrisk.risk.landmarks import GRID_YEARS
-from liverrisk.ui.page import plain
+from liverrisk.ui.page import NO_TOOLBAR, plain
+from liverrisk.ultrasound.heads import Task
 from liverrisk.workflows.headlines import percent, timeline_of
+from liverrisk.workflows.image_changes import FEWEST_IMAGES, margin_of
 from liverrisk.workflows.review import Review
-
-_NO_TOOLBAR = {"displayModeBar": False}
 
 
 def show_trends(review: Review) -> None:
     figure = timeline_of(review)
     st.plotly_chart(
-        figure, config=_NO_TOOLBAR, key="timeline", alt="AFP, image scores and risk over time"
+        figure, config=NO_TOOLBAR, key="timeline", alt="AFP, image scores and risk over time"
     )
 
 
@@ -40,7 +41,7 @@ def show_risk(review: Review) -> None:
         st.caption(plain(risk.latest.reason))
         return
     figure = risk_curve(risk.latest.curves, GRID_YEARS, group)
-    st.plotly_chart(figure, config=_NO_TOOLBAR, key="risk-curve", alt="Risk of HCC over five years")
+    st.plotly_chart(figure, config=NO_TOOLBAR, key="risk-curve", alt="Risk of HCC over five years")
     horizons = [
         f"{percent(risk.latest.at('fused', years))} in {years} y" for years in risk.horizons_years
     ]
@@ -67,19 +68,59 @@ def show_view_groups(review: Review) -> None:
         comparable = pd.notna(before) and (
             group != ALL_VIEWS or set(latest.index) == set(previous.index)
         )
-        return f"{now:.2f}" + (f" :gray[(was {before:.2f})]" if comparable else "")
+        margin = margin_of(review, score, days[-1], group)
+        return (
+            f"{now:.2f}"
+            + ("" if margin is None else f" ± {margin:.2f}")
+            + (f" :gray[(was {before:.2f})]" if comparable else "")
+        )
+
+    def count(group: str) -> str:
+        images = latest["images"].get(group, 0)
+        return f"{images} :orange-badge[too few]" if 0 < images < FEWEST_IMAGES else str(images)
 
     groups = [*ViewGroup, ALL_VIEWS]
     table = {
         "View group": [VIEW_STYLES[group][0] for group in groups],
-        "Images": [str(latest["images"].get(group, 0)) for group in groups],
+        "Images": list(map(count, groups)),
         "Steatosis": [cell(group, "steatosis") for group in groups],
         "Fibrosis signs": [cell(group, "fibrosis") for group in groups],
     }
     st.container(key="view-groups").table(table, border="horizontal", hide_index=True)
-    standings = (review.standing_of("steatosis", group) for group in (ViewGroup.LKC, ALL_VIEWS))
+    if review.simulated:
+        standing = "All simulated."
+    elif Task.STEATOSIS in review.heads:
+        standing = (
+            "Overall steatosis is validated on this registry; all else is measured, not validated."
+        )
+    else:
+        standing = (
+            "Only liver/kidney steatosis has biopsies behind it, from one scanner; all else is "
+            "measured, not validated."
+        )
+    known = any(review.repeatability.values())
     st.caption(
-        "All simulated."
-        if review.simulated
-        else "Liver/kidney steatosis: {}, from one scanner. All others: {}.".format(*standings)
+        f"{standing} "
+        + (
+            "± is the 95% interval from repeat acquisitions."
+            if known
+            else "Intervals and repeatability are not known yet."
+        )
+    )
+
+
+def show_left_lobe(review: Review) -> None:
+    measured = review.studies[review.studies["view_group"] == ViewGroup.LLL].dropna(
+        subset="minor_mm"
+    )
+    if measured.empty:
+        st.caption("This needs a long section of the left lobe, from a DICOM file with a scale.")
+        return
+    st.plotly_chart(
+        left_lobe_sizes(measured), config=NO_TOOLBAR, key="left-lobe", alt="Left lobe size"
+    )
+    st.caption(
+        "The thickness of the left lobe's long section, by its fitted ellipse (Minor) and its "
+        "narrowest width (MinFeret). In one study of 43 patients, both were smaller with "
+        f"advanced fibrosis. {review.standing_of('shape', ViewGroup.LLL).capitalize()}."
     )

@@ -1,8 +1,11 @@
 """Train the registry's own risk model, see how it did, and put it to use."""
 
+from collections.abc import Callable
+from functools import partial
+
 import streamlit as st
 
-from liverrisk.registry.risk_models import StoredModel
+from liverrisk.registry.trained_models import StoredModel
 from liverrisk.risk.card import EVENTS_TO_FIT, EVENTS_TO_USE, EVENTS_TO_USE_IMAGES, Card, Evaluation
 from liverrisk.risk.visits import LABELS
 from liverrisk.ui.page import Clinic, done, plain, progress_bar, refusals
@@ -33,7 +36,7 @@ def show_evidence(clinic: Clinic) -> None:
 
 
 def show_models(clinic: Clinic) -> None:
-    models = risk_training.trained_models(clinic.registry)
+    models = risk_training.risk_models(clinic.registry)
     if not any(stored.activated_by for stored, _ in models):
         st.info("No model is in use, so patients are shown the published aMAP risk.")
     for position, (stored, card) in enumerate(models):
@@ -47,7 +50,8 @@ def show_models(clinic: Clinic) -> None:
         title = f"Model {stored.model_id}, trained {stored.trained_at:%Y-%m-%d}: {state}"
         with st.expander(title, expanded=position == 0 or bool(stored.activated_by)):
             _show_card(card)
-            _show_activation(clinic, stored, card)
+            if not card.objections:
+                show_activation(stored, partial(risk_training.activate, clinic.registry))
 
 
 def _show_card(card: Card) -> None:
@@ -98,9 +102,7 @@ def _show_evaluation(title: str, evaluation: Evaluation, card: Card) -> None:
     st.table(rows, border="horizontal", hide_index=True)
 
 
-def _show_activation(clinic: Clinic, stored: StoredModel, card: Card) -> None:
-    if card.objections:
-        return
+def show_activation(stored: StoredModel, activate: Callable[[str, int | None], None]) -> None:
     if stored.activated_by:
         st.text(f"Activated by {stored.activated_by}.")
     with (
@@ -113,7 +115,5 @@ def _show_activation(clinic: Clinic, stored: StoredModel, card: Card) -> None:
         )
     if pressed:
         with refusals():
-            risk_training.activate(
-                clinic.registry, name, None if stored.activated_by else stored.model_id
-            )
+            activate(name, None if stored.activated_by else stored.model_id)
             done("The model in use has changed.")

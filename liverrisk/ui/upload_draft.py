@@ -11,6 +11,7 @@ from liverrisk.records.imaging import Measurement
 from liverrisk.records.progress import tracked
 from liverrisk.records.views import Viewpoint
 from liverrisk.ui.page import Clinic, progress_bar
+from liverrisk.workflows.parallel import in_order
 from liverrisk.workflows.preview import Choices, Preview, prepare
 from liverrisk.workflows.scoring import measure
 
@@ -31,6 +32,8 @@ class Draft:
     """By table. They stay on screen once answered, so that an answer can be changed."""
     views: dict[tuple[str, int], tuple[Viewpoint | None, bool]] = field(default_factory=dict)
     """What was chosen for single panes, which a choice for all of them does not undo."""
+    readings: int = 0
+    """How often the files have been read. It is in widgets' keys, so that each starts afresh."""
     _measured: dict[str, list[Measurement]] = field(default_factory=dict)
     _files: object = None
     _prepared: tuple[str, Preview] | None = None
@@ -50,14 +53,17 @@ class Draft:
         with progress_bar() as progress:
             preview = prepare(clinic.registry, sources, choices, clinic.today, progress)
             filed = [image for image in preview.images if image.patient_id][:IMAGES_PREVIEWED]
-            for image in tracked(filed, "Outlining the liver", progress):
-                fingerprint = image.header.fingerprint
-                if fingerprint not in self._measured:
-                    self._measured[fingerprint] = measure(image.source)
-                image.measurements = self._measured[fingerprint]
+            new = [image for image in filed if image.header.fingerprint not in self._measured]
+            results = in_order(measure, [image.source for image in new])
+            for image, measured in zip(
+                tracked(new, "Outlining the liver", progress), results, strict=True
+            ):
+                self._measured[image.header.fingerprint] = measured
+        for image in filed:
+            image.measurements = self._measured[image.header.fingerprint]
         for table in preview.tables:
             self.questions.setdefault(table.name, {}).update(table.reading.questions)
-        self._prepared = (state, preview)
+        self._prepared, self.readings = (state, preview), self.readings + 1
         return preview
 
 

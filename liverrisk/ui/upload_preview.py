@@ -8,13 +8,16 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from liverrisk.records.imaging import Measurement
 from liverrisk.records.labs import WHOLE_ORDER, Analyte, LabStatus
 from liverrisk.records.patient import id_key
-from liverrisk.records.views import Viewpoint
+from liverrisk.records.views import ViewSource
 from liverrisk.ui.images import choose_view, score_caption
-from liverrisk.ui.page import counted, download, plain, show_jpeg
+from liverrisk.ui.page import Clinic, counted, download, plain, show_jpeg
 from liverrisk.ui.upload_draft import Draft
-from liverrisk.workflows.preview import Note, Preview
+from liverrisk.ultrasound.contours import with_lesions
+from liverrisk.workflows.heads import active_heads, as_read_here
+from liverrisk.workflows.preview import ImageDraft, Note, Preview
 from liverrisk.workflows.refusals import refused_rows_csv
 
 _MOST_ROWS = 200
@@ -126,42 +129,43 @@ def _lab_row(lab: Any) -> dict[str, str]:
     }
 
 
-def show_contact_sheet(draft: Draft, preview: Preview, viewpoint: Viewpoint | None) -> None:
+def show_contact_sheet(clinic: Clinic, draft: Draft, preview: Preview) -> None:
     filed = [image for image in preview.images if image.patient_id]
-    shown = [image for image in filed if image.measurements]
+    shown, heads = [image for image in filed if image.measurements], active_heads(clinic.registry)
     if not shown:
         return
     st.subheader("Images", anchor=False)
     st.caption(
-        "Check each outline, and set its viewpoint. An image with no viewpoint counts only in "
-        "the overall score."
+        "Check each outline and viewpoint. An image with no viewpoint counts only in the "
+        "overall score."
     )
     with st.grid(5, min_column_width=210, key="contact-sheet"):
         for image in shown:
-            for number, (pane, measured) in enumerate(
-                zip(image.panes, image.measurements or [], strict=True)
-            ):
+            for number, measured in enumerate(image.measurements or []):
                 with st.container(gap="xsmall"):
-                    name = PurePath(image.source.name).name + (
-                        f", pane {number + 1}" if len(image.panes) > 1 else ""
-                    )
-                    if measured.preview_jpeg:
-                        show_jpeg(measured.preview_jpeg, name)
-                    which = (image.header.fingerprint, number)
-                    start = draft.views.get(which, (viewpoint, False))
-                    chosen = choose_view(f"{draft.token} {which} {viewpoint}", *start)
-                    if chosen != start:
-                        draft.views[which] = chosen
-                    pane.viewpoint, pane.excluded = chosen
-                    scores = score_caption(measured.reason, measured.steatosis, measured.fibrosis)
-                    st.caption(
-                        f"{plain(f'{image.patient_id} · {image.day} · {name}')}  \n{plain(scores)}"
-                    )
+                    _show_pane(draft, image, number, as_read_here(heads, measured))
     if len(filed) > len(shown):
         st.caption(
             f"{len(filed) - len(shown):,} more images will be scored after saving. Their "
             "viewpoints can be set on each patient's page."
         )
+
+
+def _show_pane(draft: Draft, image: ImageDraft, number: int, measured: Measurement) -> None:
+    pane, which = image.panes[number], (image.header.fingerprint, number)
+    name = PurePath(image.source.name).name + (
+        f", pane {number + 1}" if len(image.panes) > 1 else ""
+    )
+    if measured.preview_jpeg:
+        show_jpeg(with_lesions(measured.preview_jpeg, measured.lesions), name)
+    start = draft.views.get(which, (pane.viewpoint or measured.suggested_viewpoint, False))
+    chosen = choose_view(f"{draft.token} {which} {draft.readings}", *start)
+    if chosen != start or which in draft.views:
+        draft.views[which] = chosen
+        (pane.viewpoint, pane.excluded), pane.view_source = chosen, ViewSource.PERSON
+    suggested = " · viewpoint suggested" * (chosen[0] is not None and pane.view_source is None)
+    scores = score_caption(measured.reason, measured.steatosis, measured.fibrosis, measured.lesions)
+    st.caption(f"{plain(f'{image.patient_id} · {image.day} · {name}')}{suggested}  \n{scores}")
 
 
 def show_notes(notes: list[Note], key: str) -> None:

@@ -1,6 +1,7 @@
 """Find the ultrasound beam, and remove everything outside it: text, scales, traces."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -23,6 +24,7 @@ class Beam:
     window: tuple[slice, slice]
     image_shape: tuple[int, int]
 
+    @cached_property
     def levelled(self) -> Floats:
         """Brightness from 0 to 1 at a fixed level, so that the gain knob drops out.
 
@@ -30,7 +32,7 @@ class Beam:
         """
         inside = self.grey[self.mask]
         level = max(float(inside[inside >= np.median(inside)].mean()), 8.0)
-        return np.asarray(np.clip(self.grey * (_BRIGHTER_HALF_LEVEL / level), 0, 1), np.float32)
+        return np.minimum(self.grey * np.float32(_BRIGHTER_HALF_LEVEL / level), np.float32(1))
 
     def on_image(self, mask: Mask) -> Mask:
         """Put a mask of the crop back on the whole image's grid."""

@@ -1,13 +1,17 @@
 """Masks as outlines: for measuring, for storing, and drawn on a preview."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
-from liverrisk.records.arrays import Integers, Mask, Pixels
+from liverrisk.records.arrays import Floats, Integers, Mask, Pixels
+from liverrisk.records.imaging import Lesion
 from liverrisk.ultrasound.beam import resized
 
 _PREVIEW_WIDTH_PX = 480
-_OUTLINE_BGR = (66, 228, 240)
+_OUTLINE_BGR, _LESION_BGR = (66, 228, 240), (233, 180, 86)
+_FATTY_RGB, _LEAN_RGB = (230, 130, 0), (0, 114, 178)
 
 
 def contours_of(mask: Mask) -> list[Integers]:
@@ -16,8 +20,41 @@ def contours_of(mask: Mask) -> list[Integers]:
     return [contour[:, 0] for contour in found]
 
 
-def polygon(mask: Mask) -> list[list[int]]:
-    return list(cv2.approxPolyDP(contours_of(mask)[0], 1.0, closed=True)[:, 0].tolist())
+def polygon(contour: Integers) -> list[list[int]]:
+    return list(cv2.approxPolyDP(contour, 1.0, closed=True)[:, 0].tolist())
+
+
+def lesions_of(
+    mask: Mask, corner_px: tuple[int, int], mm_per_px: float | None
+) -> tuple[Lesion, ...]:
+    """`mask` covers the beam, as the preview does. `corner_px` is its place in the whole image."""
+    lesions = []
+    for contour in contours_of(mask):
+        (x, y), radius = cv2.minEnclosingCircle(contour)
+        lesions.append(
+            Lesion(
+                (corner_px[1] + round(x), corner_px[0] + round(y)),
+                round(2 * radius, 1),
+                mm_per_px and round(2 * radius * mm_per_px, 1),
+                polygon(np.round(contour * _PREVIEW_WIDTH_PX / max(mask.shape)).astype(np.int32)),
+            )
+        )
+    return tuple(lesions)
+
+
+def with_lesions(preview: bytes, lesions: Sequence[Lesion]) -> bytes:
+    if not lesions:
+        return preview
+    bgr = np.asarray(cv2.imdecode(np.frombuffer(preview, np.uint8), cv2.IMREAD_COLOR))
+    outlines = [np.array(lesion.on_preview, np.int32) for lesion in lesions]
+    return _jpeg(cv2.polylines(bgr, outlines, True, _LESION_BGR, 2, cv2.LINE_AA))
+
+
+def evidence_jpeg(grey: Pixels, logits: Floats, parenchyma: Mask) -> bytes:
+    """Orange where the parenchyma reads as fatty, and blue where it reads as lean."""
+    strength = 0.55 * np.tanh(np.abs(logits) / 4)[..., None] * parenchyma[..., None]
+    colour = np.where(logits[..., None] > 0, _FATTY_RGB, _LEAN_RGB)
+    return preview_jpeg((grey[..., None] * (1 - strength) + colour * strength).astype(np.uint8))
 
 
 def preview_jpeg(image: Pixels, liver: Mask | None = None) -> bytes:
@@ -29,4 +66,8 @@ def preview_jpeg(image: Pixels, liver: Mask | None = None) -> bytes:
     if liver is not None:
         outlines = [np.round(each * scale * 16).astype(np.int32) for each in contours_of(liver)]
         cv2.polylines(bgr, outlines, True, _OUTLINE_BGR, 2, cv2.LINE_AA, shift=4)
+    return _jpeg(bgr)
+
+
+def _jpeg(bgr: Pixels) -> bytes:
     return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()

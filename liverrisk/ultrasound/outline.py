@@ -1,12 +1,13 @@
 """Run the U-Net: is there a liver, where is it, and does it hold anything like a lesion?"""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 import torch
 
-from liverrisk.nets.resnet import INPUT_SHAPE
+from liverrisk.nets.resnet import INPUT_SHAPE, with_mirror_images, without_mirror_images
 from liverrisk.nets.unet import LiverUNet
 from liverrisk.records.arrays import Floats, Mask
 from liverrisk.ultrasound.beam import Beam, resized
@@ -28,32 +29,39 @@ class Outline:
     doubt: str | None
     """Why this should not be taken for a liver, if it should not."""
 
-    @property
+    @cached_property
     def parenchyma(self) -> Mask:
         return self.liver & ~self.lesion
 
 
-def as_input(plane: Floats) -> torch.Tensor:
-    return torch.from_numpy(resized(plane.astype(np.float32), INPUT_SHAPE))[None, None]
+def as_input(plane: Floats, network: torch.nn.Module) -> torch.Tensor:
+    return torch.from_numpy(resized(plane.astype(np.float32), INPUT_SHAPE))[None, None].to(
+        next(network.parameters()).device
+    )
 
 
 @torch.inference_mode()
 def outline(network: LiverUNet, beam: Beam) -> Outline:
-    maps, presence = network(as_input(beam.levelled()))
+    maps, presence = network(with_mirror_images(as_input(beam.levelled, network)))
     rows, columns = beam.mask.shape
-    liver_p, lesion_p = (resized(each.numpy(), (rows, columns)) for each in maps[0].sigmoid())
+    liver_p, lesion_p = (
+        resized(each.cpu().numpy(), (rows, columns))
+        for each in without_mirror_images(maps.sigmoid())[0]
+    )
 
     liver = np.zeros((rows, columns), np.uint8)
     if contours := contours_of((liver_p > 0.5) & beam.mask):
         cv2.drawContours(liver, [max(contours, key=cv2.contourArea)], 0, 1, cv2.FILLED)
     doubt = None
-    if presence.sigmoid().item() < _MIN_PRESENCE or not liver.any():
+    if presence.mean().sigmoid().item() < _MIN_PRESENCE or not liver.any():
         doubt = "No liver was recognised in this image."
     elif liver.sum() < _MIN_SHARE_OF_BEAM * beam.mask.sum():
         doubt = "Too little liver is in view."
     elif liver_p[liver > 0].mean() < _MIN_MEAN_CONFIDENCE:
         doubt = "The liver could not be outlined with confidence."
 
+    if lesion_p.max() < _LESION_PEAK_CONFIDENCE:
+        return Outline(liver > 0, np.zeros_like(beam.mask), doubt)
     count, labels = cv2.connectedComponents(((lesion_p > 0.5) & (liver > 0)).astype(np.uint8))
     candidates = [
         label

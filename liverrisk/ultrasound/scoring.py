@@ -7,67 +7,25 @@ from functools import cache
 from pathlib import Path
 from statistics import fmean
 
-import cv2
 import numpy as np
-import torch
 
-from liverrisk.nets.steatosis import EMBEDDING, SteatosisNet
+from liverrisk.nets.inference import tuned
+from liverrisk.nets.steatosis import ANATOMY, EMBEDDING, SteatosisNet
 from liverrisk.nets.unet import LiverUNet
 from liverrisk.nets.weights import load_weights
-from liverrisk.records.arrays import Floats, Pixels
+from liverrisk.records.arrays import Pixels
 from liverrisk.records.imaging import Measurement, Pane
 from liverrisk.records.standing import CannotAssess
 from liverrisk.settings import shipped
-from liverrisk.ultrasound.beam import Beam, find_beam
-from liverrisk.ultrasound.colour import has_colour_overlay
-from liverrisk.ultrasound.contours import polygon, preview_jpeg
-from liverrisk.ultrasound.fibrosis import Reference, Signs, measure_signs
-from liverrisk.ultrasound.outline import Outline, as_input, outline
-from liverrisk.ultrasound.version import ENCODER_FILE, FIBROSIS_FILE, OUTLINE_FILE, STEATOSIS_FILE
+from liverrisk.ultrasound import version
+from liverrisk.ultrasound.contours import contours_of, lesions_of, polygon, preview_jpeg
+from liverrisk.ultrasound.fibrosis import Reference, Signs
+from liverrisk.ultrasound.heads import HEAD_JSON, LinearHead
+from liverrisk.ultrasound.liver import Liver, find_liver
+from liverrisk.ultrasound.shape import edge_angle_deg, measure_shape
+from liverrisk.ultrasound.views import suggest, view_features
 
-_MIN_BEAM_PX = 160
-_MIN_PARENCHYMA_SHARE = 0.04
-# Two threads running networks at once would only fight over the same cores.
-_ONE_AT_A_TIME = threading.Lock()
-
-
-@dataclass(frozen=True)
-class Liver:
-    """A frame in which a liver was found."""
-
-    beam: Beam
-    outline: Outline
-
-    def signs(self) -> Signs:
-        return measure_signs(self.beam, self.outline.liver, self.outline.parenchyma)
-
-    @torch.inference_mode()
-    def through(self, network: SteatosisNet) -> tuple[Floats, Floats]:
-        """The three confidences, and the features."""
-        planes = (self.beam.levelled(), self.outline.parenchyma, self.beam.mask)
-        confidences, features = network(*map(as_input, planes))
-        return confidences[0].numpy(), features[0].numpy()
-
-
-def find_liver(network: LiverUNet, frame: Pixels) -> Liver | CannotAssess:
-    """`frame` is grey or RGB."""
-    beam = find_beam(frame if frame.ndim == 2 else cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY))
-    if beam is None:
-        return CannotAssess("No ultrasound beam was found in this image.")
-    if frame.ndim == 3 and has_colour_overlay(frame[beam.window], beam.mask):
-        return CannotAssess(
-            "It has a colour overlay, such as Doppler or elastography. Only plain B-mode is scored."
-        )
-    if min(beam.mask.shape) < _MIN_BEAM_PX:
-        return CannotAssess(f"The beam is under {_MIN_BEAM_PX} pixels across: too small to score.")
-    found = outline(network, beam)
-    if found.doubt:
-        return CannotAssess(found.doubt)
-    if found.parenchyma.sum() < _MIN_PARENCHYMA_SHARE * beam.mask.sum():
-        return CannotAssess(
-            "A possible lesion fills the liver in view, leaving too little to score."
-        )
-    return Liver(beam, found)
+_LOADING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -75,54 +33,71 @@ class Scorer:
     unet: LiverUNet
     steatosis: SteatosisNet
     reference: Reference
+    views: LinearHead
 
     @classmethod
-    def from_folder(cls, folder: Path) -> "Scorer":
-        steatosis = SteatosisNet()
-        load_weights(steatosis.encoder, folder / ENCODER_FILE)
-        load_weights(steatosis.head, folder / STEATOSIS_FILE)
+    def from_folder(cls, folder: Path, *, plain: bool = False) -> "Scorer":
+        """`plain` leaves the networks as they were trained, to compare the tuned ones with."""
+        unet, steatosis = load_weights(LiverUNet(), folder / version.OUTLINE_FILE), SteatosisNet()
+        load_weights(steatosis.encoder, folder / version.ENCODER_FILE)
+        load_weights(steatosis.head, folder / version.STEATOSIS_FILE)
         return cls(
-            load_weights(LiverUNet(), folder / OUTLINE_FILE),
-            steatosis,
-            Reference(**json.loads((folder / FIBROSIS_FILE).read_text())),
+            unet if plain else tuned(unet),
+            steatosis if plain else tuned(steatosis),
+            Reference(**json.loads((folder / version.FIBROSIS_FILE).read_bytes())),
+            HEAD_JSON.validate_json((folder / version.VIEWS_FILE).read_bytes()),
         )
 
     def score(self, pane: Pane) -> tuple[Measurement, Liver | None]:
-        """A clip's frames are averaged, so it counts as one image. Its outline is one frame's."""
+        """A clip's scores are averaged, so it counts as one image. Its outlines are one frame's."""
         frames = pane.frames_rgb
         if pane.unscorable:
             return _refusal(pane.unscorable, frames), None
-        with _ONE_AT_A_TIME:
-            found = [find_liver(self.unet, frame) for frame in frames]
-            livers = [each for each in found if isinstance(each, Liver)]
-            refusals = [each for each in found if isinstance(each, CannotAssess)]
-            if len(refusals) > len(livers):
-                return _refusal(refusals[0].reason, frames), None
-            confidences, features = (
-                np.mean(each, axis=0)
-                for each in zip(*(liver.through(self.steatosis) for liver in livers), strict=True)
-            )
-        each_frame = [liver.signs() for liver in livers]
-        signs = Signs(
-            _mean([each.coarseness for each in each_frame]),
-            _mean([each.roughness for each in each_frame]),
-        )
-        shown = livers[len(livers) // 2]
+        found = [find_liver(self.unet, frame) for frame in frames]
+        livers = [each for each in found if isinstance(each, Liver)]
+        refusals = [each for each in found if isinstance(each, CannotAssess)]
+        if len(refusals) > len(livers):
+            return _refusal(refusals[0].reason, frames), None
+
+        outputs = zip(*(liver.through(self.steatosis) for liver in livers), strict=True)
+        confidences, features = (np.mean(each, axis=0) for each in outputs)
+        signs = _mean_signs([liver.signs() for liver in livers])
+        # A lesion may be in one frame alone, and that is then the frame to show.
+        shown = max(livers, key=lambda liver: np.count_nonzero(liver.outline.lesion))
+        beam, liver = shown.beam, shown.outline.liver
+        top, left = (axis.start for axis in beam.window)
+        of_view = view_features(beam, liver, features[ANATOMY])
         measurement = Measurement(
             steatosis=float(confidences.mean()),
             confidences=tuple(confidences.tolist()),
             fibrosis=self.reference.index(signs),
             coarseness=signs.coarseness,
             roughness=signs.roughness,
+            rough=self.reference.is_rough(signs),
+            edge_angle_deg=edge_angle_deg(liver, beam.mask),
+            shape=measure_shape(liver, pane.mm_per_px),
+            lesions=lesions_of(
+                shown.outline.lesion,
+                (pane.corner_px[0] + top, pane.corner_px[1] + left),
+                pane.mm_per_px,
+            ),
             embedding=features[EMBEDDING],
-            outline_px=polygon(shown.beam.on_image(shown.outline.liver)),
-            preview_jpeg=preview_jpeg(shown.beam.grey, shown.outline.liver),
+            surface_profile=signs.profile,
+            view_features=of_view,
+            suggested_viewpoint=suggest(self.views, of_view[None])[0],
+            outline_px=polygon(contours_of(liver)[0] + np.array([left, top], np.int32)),
+            preview_jpeg=preview_jpeg(beam.grey, liver),
         )
         return measurement, shown
 
 
-@cache
 def shipped_scorer() -> Scorer:
+    with _LOADING:
+        return _shipped_scorer()
+
+
+@cache
+def _shipped_scorer() -> Scorer:
     return Scorer.from_folder(shipped("models"))
 
 
@@ -130,6 +105,16 @@ def _refusal(reason: str, frames: tuple[Pixels, ...]) -> Measurement:
     return Measurement(reason, preview_jpeg=preview_jpeg(frames[0]) if frames else None)
 
 
-def _mean(values: list[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return fmean(known) if known else None
+def _mean_signs(frames: list[Signs]) -> Signs:
+    coarseness = [each.coarseness for each in frames if each.coarseness]
+    seen = [
+        (each.roughness, each.profile)
+        for each in frames
+        if each.roughness and each.profile is not None
+    ]
+    roughness, profiles = zip(*seen, strict=True) if seen else ((), ())
+    return Signs(
+        fmean(coarseness) if coarseness else None,
+        fmean(roughness) if seen else None,
+        np.mean(profiles, axis=0) if seen else None,
+    )

@@ -1,35 +1,96 @@
 """From image scores to a study's: averaged within each view group, then across the groups."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from liverrisk.records.views import ALL_VIEWS, Viewpoint
+from liverrisk.records.views import ALL_VIEWS, Viewpoint, ViewSource
+from liverrisk.ultrasound.heads import STAGES, LinearHead, Task, features_for, usable_for
+from liverrisk.ultrasound.views import suggest
 
 SCORES = ["steatosis", "fibrosis", "coarseness", "roughness"]
+LEFT_LOBE_SIZES = ["minor_mm", "min_feret_mm"]
 _STUDY = ["patient_key", "date"]
 _NO_VIEWPOINT = "none"
+
+
+def scored(images: pd.DataFrame) -> pd.DataFrame:
+    return images[images["steatosis"].notna() & ~images["excluded"].astype(bool)]
+
+
+def read_with(heads: Mapping[Task, LinearHead], images: pd.DataFrame) -> pd.DataFrame:
+    """With viewpoints suggested where nobody gave one, and a registry's own heads applied.
+
+    A fibrosis head adds a column of confidences for each of its stages.
+    """
+    result = images.assign(shipped_steatosis=images["steatosis"]).astype(
+        dict.fromkeys(("viewpoint", "view_source", "suggested_viewpoint"), object)
+    )
+    for task, head in heads.items():
+        rows = usable_for(task, images)
+        if not rows.any():
+            continue
+        features = features_for(task, images[rows])
+        if task is Task.VIEWS:
+            result.loc[rows, "suggested_viewpoint"] = [
+                each and str(each) for each in suggest(head, features)
+            ]
+        elif task is Task.STEATOSIS:
+            result.loc[rows, "steatosis"] = head.confidences(features).mean(axis=1)
+        elif task is Task.CONTOUR:
+            result.loc[rows, "rough"] = head.confidences(features)[:, 0] >= 0.5
+        else:
+            result.loc[rows, head.outputs] = head.confidences(features)
+    unset = result["view_source"].isna() & result["suggested_viewpoint"].notna()
+    result.loc[unset, "viewpoint"] = result["suggested_viewpoint"]
+    result.loc[unset, "view_source"] = str(ViewSource.SUGGESTED)
+    return result
 
 
 def by_view_group(images: pd.DataFrame) -> pd.DataFrame:
     """One row per patient, date and view group, and one for `all`; a study is one day's images.
 
-    Columns: patient_key, date, view_group, images, `SCORES`, and embedding if `images` has one.
-    Images with no viewpoint count in `all` alone, together weighing as much as one group.
+    Columns: patient_key, date, view_group, images, `SCORES`, and whichever of `LEFT_LOBE_SIZES`,
+    `STAGES` and embedding `images` has. Images with no viewpoint count in `all` alone, together
+    weighing as much as one group; `unplaced` says how many there are.
     """
-    used = images[images["steatosis"].notna() & ~images["excluded"].astype(bool)]
+    used = scored(images)
     groups_of = {str(viewpoint): list(map(str, viewpoint.groups)) for viewpoint in Viewpoint}
     named = used["viewpoint"].astype(object).map(groups_of).astype(object).fillna(_NO_VIEWPOINT)
-    groups = _means(used.assign(view_group=named).explode("view_group"))
+    is_long_section = used["viewpoint"] == Viewpoint.LEFT_LONGITUDINAL
+    sizes = {name: used[name].where(is_long_section) for name in LEFT_LOBE_SIZES if name in used}
+    groups = _means(used.assign(view_group=named, **sizes).explode("view_group"))
     overall = _means(groups.assign(view_group=ALL_VIEWS))
-    overall["images"] = used.groupby(_STUDY).size().to_numpy()
+    unplaced = used["viewpoint"].isna().groupby([used[name] for name in _STUDY])
+    overall["images"], overall["unplaced"] = unplaced.size().to_numpy(), unplaced.sum().to_numpy()
     studies = pd.concat([groups[groups["view_group"] != _NO_VIEWPOINT], overall])
     return studies.sort_values(["date", "view_group"], ignore_index=True)
 
 
+def stage_of(study: pd.Series) -> str | None:
+    """From an activated fibrosis head. A range, where it had no labels to tell stages apart."""
+    known = {
+        stage: study[name]
+        for stage, name in enumerate(STAGES, start=1)
+        if pd.notna(study.get(name))
+    }
+    if not known:
+        return None
+    low = max((stage for stage, confidence in known.items() if confidence >= 0.5), default=0)
+    high = min((stage for stage in known if stage > low), default=len(STAGES) + 1) - 1
+    return f"F{low}" if low == high else f"F{low} to F{high}"
+
+
 def _means(rows: pd.DataFrame) -> pd.DataFrame:
     grouped = rows.groupby([*_STUDY, "view_group"])
-    means = grouped[SCORES].mean().assign(images=grouped.size()).reset_index()
+    means = (
+        grouped[[name for name in (*SCORES, *LEFT_LOBE_SIZES, *STAGES) if name in rows]]
+        .mean()
+        .assign(images=grouped.size())
+        .reset_index()
+    )
     if "embedding" in rows and len(rows):
         group = grouped.ngroup().to_numpy()
         share = (1 / means["images"].to_numpy(np.float32))[group]

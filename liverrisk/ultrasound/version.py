@@ -10,13 +10,14 @@ OUTLINE_FILE = "liver-unet.safetensors"
 ENCODER_FILE = "resnet18.safetensors"
 STEATOSIS_FILE = "steatosis-head.safetensors"
 FIBROSIS_FILE = "fibrosis-reference.json"
-_CODE_REVISION = 1
+VIEWS_FILE = "views-head.json"
+_CODE_REVISION = 2
 """Raise this when a change to this package or to image decoding changes a measurement."""
 
 
 @cache
 def model_version() -> str:
     digest = hashlib.sha256()
-    for name in (OUTLINE_FILE, ENCODER_FILE, STEATOSIS_FILE, FIBROSIS_FILE):
+    for name in (OUTLINE_FILE, ENCODER_FILE, STEATOSIS_FILE, FIBROSIS_FILE, VIEWS_FILE):
         digest.update((shipped("models") / name).read_bytes())
     return f"{_CODE_REVISION}-{digest.hexdigest()[:10]}"

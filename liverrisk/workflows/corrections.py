@@ -1,12 +1,13 @@
 """Put the record right. Nothing is overwritten: each correction is a new row, with its author."""
 
 from collections.abc import Mapping, Sequence
+from typing import Literal
 
 import pandas as pd
 
 from liverrisk.intake.sources import Source, unpacked
 from liverrisk.records.errors import RefusedError
-from liverrisk.records.views import Viewpoint
+from liverrisk.records.views import Viewpoint, ViewSource
 from liverrisk.registry import audit, facts, images, imports, reading
 from liverrisk.registry.database import Registry
 from liverrisk.ultrasound.contours import preview_jpeg
@@ -33,8 +34,20 @@ def set_views(
     """For each image, its viewpoint and whether it is excluded."""
     with registry.batch(actor, "Viewpoints changed") as batch:
         for fact_id, (viewpoint, excluded) in views.items():
-            changes = {"viewpoint": viewpoint and str(viewpoint), "excluded": excluded}
+            changes = {
+                "viewpoint": viewpoint and str(viewpoint),
+                "view_source": str(ViewSource.PERSON),
+                "excluded": excluded,
+            }
             facts.supersede(batch, "images", fact_id, "Viewpoint changed", **changes)
+
+
+def reject(
+    registry: Registry, actor: str, fact_id: int, what: Literal["excluded", "lesions_rejected"]
+) -> None:
+    """An image's liver outline, which excludes it; or its lesion candidates."""
+    with registry.batch(actor, "Outline rejected") as batch:
+        facts.supersede(batch, "images", fact_id, "Outline rejected", **{what: True})
 
 
 def held_labs(registry: Registry) -> pd.DataFrame:

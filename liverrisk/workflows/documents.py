@@ -18,6 +18,9 @@ from liverrisk.risk.card import Card, Evaluation
 from liverrisk.risk.follow_up import ASSUMPTION
 from liverrisk.risk.fusion import MODEL_NAMES
 from liverrisk.risk.landmarks import HORIZONS_YEARS
+from liverrisk.ultrasound.head_card import HeadCard
+from liverrisk.ultrasound.studies import stage_of
+from liverrisk.workflows.image_changes import margin_of
 from liverrisk.workflows.preview import Note, Preview
 from liverrisk.workflows.review import Review
 from liverrisk.workflows.saving import Summary
@@ -78,14 +81,16 @@ def patient_document(review: Review) -> Document:
 
 def score_document(scored: ScoredFile) -> Document:
     measured = scored.measurement
+    viewpoint = scored.written_viewpoint or measured.suggested_viewpoint
     unmeasured = measured.steatosis is not None and measured.fibrosis is None
     return {
         "file": scored.name,
         "pane": scored.pane,
         "assessed": measured.steatosis is not None,
         "reason": measured.reason,
-        "view_group": None,
-        "view_group_reason": "The viewpoint is set by a person, on import.",
+        "viewpoint": viewpoint,
+        "view_group": viewpoint.groups[0] if viewpoint else None,
+        "view_group_reason": None if viewpoint else "The viewpoint is not clear.",
         "steatosis": measured.steatosis,
         "steatosis_grade": None
         if measured.steatosis is None
@@ -94,7 +99,19 @@ def score_document(scored: ScoredFile) -> Document:
         "fibrosis": measured.fibrosis,
         "fibrosis_reason": "Too little parenchyma is in view." if unmeasured else measured.reason,
         "standing": None if measured.steatosis is None else Standing.MEASURED,
-        "lesions": list(map(asdict, scored.lesions)),
+        "coarseness": measured.coarseness,
+        "roughness": measured.roughness,
+        "surface": {True: "rough", False: "smooth", None: None}[measured.rough],
+        "edge_angle_deg": measured.edge_angle_deg,
+        "shape": measured.shape and asdict(measured.shape),
+        "lesions": [
+            {
+                "centre_px": each.centre_px,
+                "diameter_px": each.diameter_px,
+                "diameter_mm": each.diameter_mm,
+            }
+            for each in measured.lesions
+        ],
     }
 
 
@@ -111,6 +128,15 @@ def training_document(model_id: int, card: Card) -> Document:
         "objections": card.objections,
         "uses_images": not card.image_objections,
         "image_objections": card.image_objections,
+    }
+
+
+def head_document(model_id: int, card: HeadCard) -> Document:
+    return {
+        "model_id": model_id,
+        **asdict(card),
+        "passes": not card.objections,
+        "objections": card.objections,
     }
 
 
@@ -160,13 +186,19 @@ def _fact(fact: Any) -> Document:
 
 
 def _studies(review: Review) -> Iterator[Document]:
-    for day, images in review.images.groupby("date"):
+    for day in review.images["date"].drop_duplicates():
+        images = review.images[review.images["date"] == day]
         groups = review.studies[review.studies["date"] == day].set_index("view_group")
-        study: Document = {"date": pd.Timestamp(day).date()}  # type: ignore[arg-type]
+        study: Document = {"date": day.date()}
         for score in ("steatosis", "fibrosis"):
             values = groups[score].astype(object).where(groups[score].notna(), None)
             study[score] = {ALL_VIEWS: None} | values.to_dict()
         study["images"] = groups["images"].to_dict()
+        study["margin"] = {
+            score: {group: margin_of(review, score, day, group) for group in groups.index}
+            for score in ("steatosis", "fibrosis")
+        }
+        study["fibrosis_stage"] = stage_of(groups.loc[ALL_VIEWS]) if len(groups) else None
         study["standing"] = {
             score: {group: review.standing_of(score, group) for group in groups.index}
             for score in ("steatosis", "fibrosis")

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import pandas as pd
 import plotly.graph_objects as go
 
 from liverrisk.clinical.afp import one_per_day, slope
@@ -16,6 +15,8 @@ from liverrisk.records.views import ALL_VIEWS
 from liverrisk.reports.timeline import timeline
 from liverrisk.risk.follow_up import ASSUMPTION
 from liverrisk.risk.fusion import MODEL_NAMES
+from liverrisk.ultrasound.studies import stage_of
+from liverrisk.workflows.image_changes import latest_image_score, scanner_changes
 from liverrisk.workflows.review import Review
 
 NO_NUMBER = "No number"
@@ -84,7 +85,15 @@ def timeline_of(review: Review) -> go.Figure:
     amap = {day: score.result.value for day, score in review.amap_by_visit.items() if score.result}
     series, population = one_per_day(review.history.results(Analyte.AFP)), review.afp_population
     usual_afp = population.thresholds(series) if population else {}
-    return timeline(review.history, review.studies, usual_afp, amap, risks, years)
+    return timeline(
+        review.history,
+        review.studies,
+        scanner_changes(review.images),
+        usual_afp,
+        amap,
+        risks,
+        years,
+    )
 
 
 def percent(risk: float) -> str:
@@ -162,19 +171,25 @@ def _afp(review: Review) -> Headline:
 
 
 def _image_score(review: Review, score: str, label: str, explanation: str) -> Headline:
-    table = review.studies.pivot(index="date", columns="view_group", values=score).dropna(how="all")
-    if table.empty:
+    latest = latest_image_score(review, score)
+    if latest is None:
         return Headline(label, NO_NUMBER, None, ["No image has been scored."], explanation)
-    days, value, change = [day.date() for day in table.index], table[ALL_VIEWS].iloc[-1], None
-    if len(days) > 1:
-        # The groups read differently, so only those that both visits have are compared.
-        moved = table.drop(columns=ALL_VIEWS).diff().iloc[-1].mean()
-        change = (
-            f"No view group in common with {days[-2]}"
-            if pd.isna(moved)
-            else f"{moved:+z.2f} since {days[-2]}"
-        )
-    grade = steatosis_grade(value)
+    change = None
+    if latest.change is not None:
+        change = f"{latest.change:+z.2f} since {latest.previous_day}: {latest.verdict}"
+    elif latest.previous_day:
+        change = f"No view group in common with {latest.previous_day}"
+
+    grade, standing = steatosis_grade(latest.value), review.standing_of(score, ALL_VIEWS)
     reading = f"Reads as S{grade}, {_GRADES[grade]}" if score == "steatosis" else "Not a stage"
-    notes = [f"{reading}; {days[-1]}.", f"{review.standing_of(score, ALL_VIEWS).capitalize()}."]
-    return Headline(label, f"{value:.2f}", change, notes, explanation)
+    overall = review.studies[review.studies["view_group"] == ALL_VIEWS].dropna(subset=score)
+    if score == "fibrosis" and (stage := stage_of(overall.iloc[-1])):
+        reading = f"Stage {stage} ({review.standing_of('stage', ALL_VIEWS)})"
+    value = f"{latest.value:.2f}" + ("" if latest.margin is None else f" ± {latest.margin:.2f}")
+    return Headline(
+        label,
+        value,
+        change,
+        [f"{reading}; {latest.day}.", f"{standing.capitalize()}."],
+        explanation,
+    )

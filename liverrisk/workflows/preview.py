@@ -23,7 +23,7 @@ from liverrisk.records.imaging import Measurement
 from liverrisk.records.labs import Analyte, LabStatus
 from liverrisk.records.patient import id_key
 from liverrisk.records.progress import Progress, silent, tracked
-from liverrisk.records.views import Viewpoint
+from liverrisk.records.views import Viewpoint, ViewSource
 from liverrisk.registry import images, patients
 from liverrisk.registry.database import Registry
 from liverrisk.workflows.scoring import IMAGE_KINDS, read_image
@@ -72,6 +72,8 @@ class TableDraft:
 class PaneDraft:
     mm_per_px: float | None
     viewpoint: Viewpoint | None
+    view_source: ViewSource | None
+    """With none, the viewpoint is left to be suggested."""
     excluded: bool = False
 
 
@@ -242,7 +244,11 @@ def _image_draft(
         raise RefusedError("The image has no date of its own. Give the date of the scan (--date).")
     if day > today:
         raise RefusedError(f"It is dated {day}, which is in the future. Check the scanner's clock.")
-    panes = [PaneDraft(pane.mm_per_px, choices.viewpoint) for pane in image.panes]
+    written = image.header.viewpoint
+    view_source = ViewSource.PERSON if choices.viewpoint else ViewSource.FILE if written else None
+    panes = [
+        PaneDraft(pane.mm_per_px, choices.viewpoint or written, view_source) for pane in image.panes
+    ]
     return ImageDraft(source, image.header, day, panes)
 
 

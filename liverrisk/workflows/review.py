@@ -15,18 +15,22 @@ from liverrisk.records.history import History, histories
 from liverrisk.records.policy import Policy
 from liverrisk.records.standing import CannotAssess, Standing
 from liverrisk.records.tables import Tables
-from liverrisk.records.views import ViewGroup
+from liverrisk.records.views import ALL_VIEWS, ViewGroup
 from liverrisk.registry import reading
 from liverrisk.registry.database import Registry
 from liverrisk.risk.card import EVENTS_TO_USE
 from liverrisk.risk.hcc import HccModel, Prediction
 from liverrisk.risk.visits import known_on, visit_dates
+from liverrisk.stats.agreement import Repeatability
+from liverrisk.ultrasound.heads import Task
 from liverrisk.ultrasound.studies import by_view_group
-from liverrisk.ultrasound.version import model_version
+from liverrisk.workflows.agreement import SCORES, repeatability
+from liverrisk.workflows.heads import active_heads, load_scored, score_version
 from liverrisk.workflows.patients import key_of
 from liverrisk.workflows.policy import afp_population, policy_of
 from liverrisk.workflows.risk_training import active_model
 
+_SHOWN = ("preview", "lesions", "shape", "edge_angle_deg")
 NO_MODEL = CannotAssess(
     "This registry has no risk model in use. One is trained on the clinic's own labs, images and "
     f"outcomes, and needs {EVENTS_TO_USE} patients who developed HCC during follow-up."
@@ -67,18 +71,25 @@ class Review:
     images: pd.DataFrame
     """As in `Tables`."""
     held_labs: pd.DataFrame
+    repeatability: dict[str, Repeatability | None]
+    """For steatosis and fibrosis."""
+    heads: frozenset[Task]
+    """Those of this registry's own that are in use."""
 
     def standing_of(self, score: str, view_group: str) -> Standing:
-        """Only steatosis in the liver/kidney view has been checked against biopsy."""
+        """As shipped, only steatosis in the liver/kidney view has biopsies behind it."""
         if self.simulated:
             return Standing.SIMULATED
+        if score == "stage" or (score == "steatosis" and Task.STEATOSIS in self.heads):
+            # A head is validated on whole studies.
+            return Standing.VALIDATED_REGISTRY if view_group == ALL_VIEWS else Standing.MEASURED
         checked = score == "steatosis" and view_group == ViewGroup.LKC
         return Standing.VALIDATED_PUBLIC if checked else Standing.MEASURED
 
 
 def review(registry: Registry, patient_id: str, day: date) -> Review:
     key, model = key_of(registry, patient_id), active_model(registry)
-    tables = reading.load(registry, model_version(), [key], embeddings=model is not None)
+    tables = load_scored(registry, [key], extras=[*_SHOWN, *["embedding"] * (model is not None)])
     tables = tables.until(pd.Timestamp(day))
     history, studies = next(histories(tables, day)), by_view_group(tables.images)
     visits = visit_dates(tables)["date"].dt.date
@@ -97,10 +108,12 @@ def review(registry: Registry, patient_id: str, day: date) -> Review:
             for visit in visits
             if (score := AMAP.apply(history.until(visit), policy)).result
         },
-        _risk(model, history, planned, tables, studies),
+        _risk(model, score_version(registry), history, planned, tables, studies),
         studies,
         tables.images,
         held[held["date"] <= pd.Timestamp(day)],
+        repeatability(registry, day) if len(studies) else dict.fromkeys(map(str, SCORES)),
+        frozenset(active_heads(registry)),
     )
 
 
@@ -109,16 +122,19 @@ def preview_image(registry: Registry, sha256: str) -> bytes:
 
 
 def _risk(
-    model: HccModel | None, history: History, planned: Plan, tables: Tables, studies: pd.DataFrame
+    model: HccModel | None,
+    version: str,
+    history: History,
+    planned: Plan,
+    tables: Tables,
+    studies: pd.DataFrame,
 ) -> Risk:
     if model is None:
         return Risk(Standing.PUBLISHED, NO_MODEL, {}, [])
     days, end = visit_dates(tables), history.end_of_risk
     if end:
         days = days[days["date"] < pd.Timestamp(end.date)]
-    predictions = (
-        model.predict(known_on(days, tables, studies), model_version()) if len(days) else []
-    )
+    predictions = model.predict(known_on(days, tables, studies), version) if len(days) else []
     visits = dict(zip(days["date"].dt.date, predictions, strict=True))
 
     latest: Prediction | CannotAssess

@@ -135,6 +135,7 @@ def _save_images(
                 scanner=header.scanner,
                 mm_per_px=pane.mm_per_px,
                 viewpoint=pane.viewpoint,
+                view_source=pane.view_source,
                 excluded=pane.excluded,
                 header_id=header.patient_id,
                 header_name=header.patient_name if waits else None,

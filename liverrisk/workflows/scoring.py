@@ -1,6 +1,6 @@
 """Score ultrasound files. Torch is imported only once there is something to score."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 
 import cv2
@@ -13,24 +13,16 @@ from liverrisk.intake.pictures import read_picture
 from liverrisk.intake.sources import Kind, Source, unpacked
 from liverrisk.records.arrays import Mask
 from liverrisk.records.errors import RefusedError
-from liverrisk.records.imaging import Measurement, Pane
+from liverrisk.records.imaging import Measurement
 from liverrisk.records.progress import Progress, silent, tracked
+from liverrisk.records.views import Viewpoint
 from liverrisk.registry import images
 from liverrisk.registry.database import Registry
-from liverrisk.ultrasound.contours import contours_of
 from liverrisk.ultrasound.panes import split_screens
 from liverrisk.ultrasound.version import model_version
+from liverrisk.workflows.parallel import in_order
 
 IMAGE_KINDS = (Kind.DICOM, Kind.PICTURE)
-
-
-@dataclass(frozen=True)
-class Lesion:
-    """A candidate for a reader to look at, in the pixels of the whole image."""
-
-    centre_px: tuple[int, int]
-    diameter_px: float
-    diameter_mm: float | None
 
 
 @dataclass(frozen=True)
@@ -38,7 +30,7 @@ class ScoredFile:
     name: str
     pane: int
     measurement: Measurement
-    lesions: tuple[Lesion, ...] = ()
+    written_viewpoint: Viewpoint | None = None
 
 
 def read_image(source: Source, kind: Kind | RefusedError) -> ImageFile:
@@ -48,7 +40,11 @@ def read_image(source: Source, kind: Kind | RefusedError) -> ImageFile:
         raise NotUltrasoundError("It is not a DICOM, PNG or JPEG image.")
     with source.open() as stream:
         image = read_dicom(stream) if kind is Kind.DICOM else read_picture(stream)
-    return ImageFile(image.header, split_screens(image.panes))
+    panes = split_screens(image.panes)
+    # One header cannot describe both halves of a split screen.
+    return ImageFile(
+        image.header if len(panes) == 1 else replace(image.header, viewpoint=None), panes
+    )
 
 
 def measure(source: Source) -> list[Measurement]:
@@ -62,16 +58,30 @@ def score_waiting(registry: Registry, progress: Progress = silent, most: int | N
     """Score stored images that have no measurement yet, and return how many are left."""
     waiting = images.unscored(registry, model_version())
     now = list(waiting)[:most]
-    for sha256 in tracked(now, "Scoring images", progress):
+
+    def measured(sha256: str) -> list[Measurement]:
         try:
-            measured = measure(Source.of_bytes(sha256, registry.files.get(sha256)))
+            panes = measure(Source.of_bytes(sha256, registry.files.get(sha256)))
         except (RefusedError, OSError, cv2.error) as error:
-            measured = [Measurement(f"It could not be scored. {error}")] * waiting[sha256]
-        missing = [Measurement("This pane was not found again.")] * (
-            waiting[sha256] - len(measured)
+            return [Measurement(f"It could not be scored. {error}")] * waiting[sha256]
+        return panes + [Measurement("This pane was not found again.")] * (
+            waiting[sha256] - len(panes)
         )
-        images.save_measurements(registry, sha256, measured + missing, model_version())
+
+    for sha256, panes in zip(
+        tracked(now, "Scoring images", progress), in_order(measured, now), strict=True
+    ):
+        images.save_measurements(registry, sha256, panes, model_version())
     return len(waiting) - len(now)
+
+
+def steatosis_evidence(registry: Registry, sha256: str, pane: int) -> bytes | None:
+    """A picture of which pixels drove a stored image's steatosis score."""
+    from liverrisk.ultrasound.scoring import shipped_scorer
+
+    source, scorer = Source.of_bytes(sha256, registry.files.get(sha256)), shipped_scorer()
+    liver = scorer.score(read_image(*next(unpacked(source))).panes[pane])[1]
+    return liver.evidence(scorer.steatosis) if liver else None
 
 
 def score_files(sources: list[Source], masks: Path | None, progress: Progress) -> list[ScoredFile]:
@@ -79,42 +89,43 @@ def score_files(sources: list[Source], masks: Path | None, progress: Progress) -
     scored: list[ScoredFile] = []
     stems: set[str] = set()
     files = [each for source in sources for each in unpacked(source)]
-    for source, kind in tracked(files, "Scoring images", progress):
-        try:
-            panes = read_image(source, kind).panes
-        except RefusedError as error:
-            if source.chosen or not isinstance(error, NotUltrasoundError):
-                scored.append(ScoredFile(source.name, 0, Measurement(str(error))))
-            continue
-        liver, lesion = np.zeros((2, *panes[0].image_shape), bool)
-        scored += [_score_pane(source.name, n, pane, liver, lesion) for n, pane in enumerate(panes)]
-        if masks:
+    results = in_order(lambda file: _score_file(*file), files)
+    for (source, _), (panes, outlines) in zip(
+        tracked(files, "Scoring images", progress), results, strict=True
+    ):
+        scored += panes
+        if masks and outlines:
             masks.mkdir(parents=True, exist_ok=True)
             stem = _unused_stem(source.name, stems)
-            for name, mask in (("liver", liver), ("lesion", lesion)):
+            for name, mask in outlines.items():
                 Image.fromarray(mask.astype(np.uint8) * 255).save(masks / f"{stem}_{name}.png")
     if not scored:
         raise RefusedError("No ultrasound image was found there.")
     return scored
 
 
-def _score_pane(name: str, number: int, pane: Pane, liver: Mask, lesion: Mask) -> ScoredFile:
-    """Also paints this pane's part of the whole image's masks."""
+def _score_file(
+    source: Source, kind: Kind | RefusedError
+) -> tuple[list[ScoredFile], dict[str, Mask]]:
+    """With the liver and lesion masks of the whole image."""
     from liverrisk.ultrasound.scoring import shipped_scorer
 
-    measurement, found = shipped_scorer().score(pane)
-    if found is None:
-        return ScoredFile(name, number, measurement)
-    (top, left), (rows, columns) = pane.corner_px, found.beam.image_shape
-    window = (slice(top, top + rows), slice(left, left + columns))
-    liver[window] = found.beam.on_image(found.outline.liver)
-    lesion[window] = found.beam.on_image(found.outline.lesion)
-    lesions = []
-    for contour in contours_of(lesion[window]):
-        (x, y), radius = cv2.minEnclosingCircle(contour)
-        diameter_mm = pane.mm_per_px and round(2 * radius * pane.mm_per_px, 1)
-        lesions.append(Lesion((left + round(x), top + round(y)), round(2 * radius, 1), diameter_mm))
-    return ScoredFile(name, number, measurement, tuple(lesions))
+    try:
+        image = read_image(source, kind)
+    except RefusedError as error:
+        clutter = isinstance(error, NotUltrasoundError) and not source.chosen
+        return [] if clutter else [ScoredFile(source.name, 0, Measurement(str(error)))], {}
+    liver, lesion = np.zeros((2, *image.panes[0].image_shape), bool)
+    scored = []
+    for number, pane in enumerate(image.panes):
+        measurement, found = shipped_scorer().score(pane)
+        scored.append(ScoredFile(source.name, number, measurement, image.header.viewpoint))
+        if found:
+            (top, left), (rows, columns) = pane.corner_px, found.beam.image_shape
+            window = (slice(top, top + rows), slice(left, left + columns))
+            liver[window] = found.beam.on_image(found.outline.liver)
+            lesion[window] = found.beam.on_image(found.outline.lesion)
+    return scored, {"liver": liver, "lesion": lesion}
 
 
 def _unused_stem(name: str, used: set[str]) -> str:

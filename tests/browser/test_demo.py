@@ -42,3 +42,30 @@ def test_the_example_files_can_be_uploaded(page, demo_url):
     expect(page.locator(".st-key-contact-sheet img")).to_have_count(6)
     press(page, "Save")
     expect(page.get_by_text("Saved 25 records; 1 skipped.")).to_be_visible()
+
+
+def test_a_lesion_candidate_can_be_looked_at_and_dismissed(page, demo_url):
+    visit(page, demo_url)
+    press(page, "then HCC")
+    candidate = page.get_by_text("Lesion candidate:")
+    expect(candidate).to_have_count(1)
+    tile = page.get_by_test_id("stVerticalBlock").filter(has=candidate).last
+    press(page, "Look closer", tile)
+    expect(page.get_by_role("dialog").locator("img")).to_have_count(2)
+    press(page, "Not a lesion")
+    expect(candidate).to_have_count(0)
+
+
+def test_a_stage_is_shown_only_once_a_person_activates_its_head(page, demo_url):
+    visit(page, f"{demo_url}/models")
+    page.get_by_role("tab", name="in this registry").click()
+    assert len(plotted(page, "roc-fibrosis")) == 2
+    expect(page.get_by_text("Repeatability coefficient")).to_have_count(2)
+    page.get_by_role("tab", name="Learn from").click()
+    press(page, "Train fibrosis")
+    expect(page.get_by_text("Jonckheere-Terpstra")).to_be_visible()
+    page.get_by_role("textbox", name="Your name").fill("Dr Test")
+    press(page, "Use this model")
+    visit(page, demo_url)
+    press(page, "growing nodular")
+    expect(page.get_by_text("Stage F4 (simulated)")).to_be_visible()

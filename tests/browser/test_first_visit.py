@@ -46,11 +46,8 @@ def test_from_an_empty_registry_to_the_patient_page(installed, page, byra, tmp_p
         expect(sheet.locator("img")).to_have_count(4)
         expect(page.locator(".st-key-rows-refused")).to_contain_text("not to the chosen patient")
         expect(page.locator(".st-key-rows-whose")).to_contain_text("images: 4, lab results: 5")
-        views = ["Liver/kidney, intercostal"] * 2 + [
-            "Liver/kidney, subcostal",
-            "Exclude from scores",
-        ]
-        for number, view in enumerate(views):
+        expect(sheet.get_by_text("viewpoint suggested")).to_have_count(4)
+        for number, view in ((2, "Liver/kidney, subcostal"), (3, "Exclude from scores")):
             choose(page, "Viewpoint", view, sheet, number)
         press(page, "Save")
         press(page, "Open the patient")
@@ -78,8 +75,9 @@ def check_patient_page(page):
     assert steatosis[0] < 0.33 < 0.6 < steatosis[1]
     rows = page.locator(".st-key-view-groups tr")
     expect(rows.filter(has_text="Liver/kidney")).to_contain_text(
-        f"2{steatosis[1]:.2f} (was {steatosis[0]:.2f})"
+        f"2 too few{steatosis[1]:.2f} (was {steatosis[0]:.2f})"
     )
+    expect(page.get_by_text("repeatability unknown").first).to_be_visible()
     expect(card(page, "aMAP")).to_contain_text("high")
     expect(page.get_by_text("19.9% of this group").first).to_be_visible()
     expect(card(page, "Fused HCC risk")).to_contain_text("No number")

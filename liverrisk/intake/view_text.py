@@ -1,0 +1,37 @@
+"""An image's viewpoint, from what the sonographer or the protocol wrote in its header."""
+
+import re
+
+from liverrisk.intake.text import words
+from liverrisk.records.views import Viewpoint
+
+_LOBE = r"\b(?:(?:{0}|{1}) (?:liver |hepatic )?lobe|{1}ll|liver (?:{0})|(?:{0}) liver)\b"
+_CUES = {
+    "left": _LOBE.format("left|lt", "l"),
+    "right": _LOBE.format("right|rt", "r"),
+    "kidney": r"\b(?:lkc|hepato ?renal|liver (?:(?:right|rt|r) )?(?:kidney|kid|rk))\b",
+    "veins": r"\b(?:hepatic veins?|hvs?)\b",
+    "subcostal": r"\b(?:sub ?costal)\b",
+    "long": r"\b(?:long|longitudinal|sag|sagittal|ls)\b",
+    "across": r"\b(?:trans|transverse|trv|tx|ts)\b",
+}
+_VIEWPOINTS = {
+    frozenset({"left", "long"}): Viewpoint.LEFT_LONGITUDINAL,
+    frozenset({"left", "across"}): Viewpoint.LEFT_TRANSVERSE,
+    frozenset({"right"}): Viewpoint.RIGHT_INTERCOSTAL,
+    frozenset({"kidney"}): Viewpoint.INTERCOSTAL_KIDNEY,
+    frozenset({"kidney", "subcostal"}): Viewpoint.SUBCOSTAL_KIDNEY,
+    frozenset({"veins"}): Viewpoint.SUBCOSTAL_VEINS,
+    frozenset({"veins", "subcostal"}): Viewpoint.SUBCOSTAL_VEINS,
+}
+
+
+def viewpoint_in(text: str) -> Viewpoint | None:
+    """`None` unless the words name one viewpoint: "liver and kidneys" is a whole examination."""
+    plain = " ".join(words(text))
+    cues = {cue for cue, pattern in _CUES.items() if re.search(pattern, plain)}
+    if "kidney" in cues:
+        cues.discard("right")
+    if "left" not in cues:
+        cues -= {"long", "across"}
+    return _VIEWPOINTS.get(frozenset(cues))

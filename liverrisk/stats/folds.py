@@ -1,0 +1,15 @@
+"""Folds that never split a patient."""
+
+import numpy as np
+import pandas as pd
+
+from liverrisk.records.arrays import Floats, Integers
+
+FOLDS = 5
+
+
+def folds_by_patient(outcome: Floats, patient: Integers) -> Integers:
+    """Patients are shuffled, then dealt out by outcome, so each fold has its share of each."""
+    outcomes = pd.Series(outcome).groupby(patient).max()
+    dealt = outcomes.sample(frac=1, random_state=0).sort_values(kind="stable").index
+    return pd.Series(np.arange(len(dealt)) % FOLDS, dealt).loc[patient].to_numpy()

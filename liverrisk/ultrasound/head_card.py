@@ -1,0 +1,58 @@
+"""How a head trained on a registry did, and whether it may be used."""
+
+from dataclasses import dataclass
+from statistics import fmean
+
+from pydantic import TypeAdapter
+
+from liverrisk.stats.diagnostic import Accuracy
+from liverrisk.ultrasound.heads import Task
+
+PATIENTS_EACH_SIDE = 10
+PATIENTS_TO_USE = 50
+AUC_ABOVE = 0.7
+"""The lower end of each AUC's interval must clear this."""
+_AS_GOOD_WITHIN = 0.02
+
+
+@dataclass(frozen=True)
+class HeadCard:
+    """Every figure is cross-validated by patient."""
+
+    task: Task
+    simulated: bool
+    image_model_version: str
+    patients: int
+    images: int
+    accuracy: dict[str, Accuracy]
+    baseline: dict[str, Accuracy]
+    """Classical texture features and a support vector machine, on the same patients."""
+    shipped_auc: dict[str, float]
+    """Of what the head would replace, if it would replace anything."""
+    trend_p: float | None
+    """Jonckheere-Terpstra, for a rise across the grades."""
+
+    @property
+    def objections(self) -> list[str]:
+        own = fmean(each.auc.value for each in self.accuracy.values())
+        rivals = {
+            "the classical baseline": [each.auc.value for each in self.baseline.values()],
+            "the shipped model": list(self.shipped_auc.values()),
+        }
+        objections = [f"It has {self.patients} patients, and needs {PATIENTS_TO_USE}."] * (
+            self.patients < PATIENTS_TO_USE
+        )
+        objections += [
+            f"For {name}, the interval of its AUC reaches down to {each.auc.low:.2f}; it must "
+            f"stay above {AUC_ABOVE}."
+            for name, each in self.accuracy.items()
+            if not each.auc.low > AUC_ABOVE
+        ]
+        return objections + [
+            f"It does worse than {name}."
+            for name, aucs in rivals.items()
+            if aucs and own < fmean(aucs) - _AS_GOOD_WITHIN
+        ]
+
+
+HEAD_CARD_JSON = TypeAdapter(HeadCard)
