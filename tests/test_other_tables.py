@@ -220,3 +220,8 @@ def test_a_cohorts_events_come_from_every_column(empty, columns, cells, expected
     else:
         assert [(str(each.date), each.event) for each in history(empty, "C1").outcomes] == expected
         assert labs(empty, "C1") == [("2015-01-01", "inr", "1.1")]
+
+
+def test_values_that_are_also_column_names_start_no_new_table(empty):
+    summary = bring(empty, "event,follow_up_years,sex,age,id\nHCC,2,male,58,C1\n")
+    assert (summary.refused, history(empty, "C1").outcomes[0].event) == ([], "HCC")

@@ -155,11 +155,13 @@ def _later_headers(grid: Any, header_row: int) -> list[int]:
     ]
     known = [name for name in names if name == REFUSED_FROM or _roles([name]) - set(Analyte)]
     rows = header_row + 1 + np.flatnonzero(column.isin(known))
-    return [
-        row
-        for row in rows.tolist()
-        if REFUSED_FROM in grid[row] or len(_roles(grid[row]) - set(Analyte)) > 1
-    ]
+    return [row for row in rows.tolist() if REFUSED_FROM in grid[row] or _is_header(grid[row])]
+
+
+def _is_header(cells: Sequence[Cell]) -> bool:
+    """Values such as "HCC" and "male" are also names of columns, but stand beside numbers."""
+    has_number = any(re.fullmatch(r"[\d.,/: -]*\d", as_text(cell)) for cell in cells)
+    return not has_number and len(_roles(cells) - set(Analyte)) > 1
 
 
 def _roles(cells: Sequence[Cell]) -> set[str | None]:
