@@ -186,7 +186,7 @@ def test_views_and_contours_are_learned_from_what_people_recorded(empty):
         Recorder(empty, "tester", f"P{n}", TODAY).ultrasound(
             SCANNED, UsCategory.US_1, Visualisation.A, Findings(nodular_surface=nodular)
         )
-    clinic.scan(50, view=LEFT, set_by=None, signal=2)
+    clinic.scan(50, view=LEFT, set_by=None, surface_profile=np.full(6, 2.0))
     clinic.save()
     assert list(studies_of(empty, "P50")[0]["images"]) == ["all"]
     for task in (Task.VIEWS, Task.CONTOUR):
@@ -195,6 +195,7 @@ def test_views_and_contours_are_learned_from_what_people_recorded(empty):
         )
     image = review(empty, "P50", TODAY).images.iloc[0]
     assert (image["viewpoint"], image["view_source"], image["rough"]) == (LEFT, "suggested", True)
+    assert review(empty, "P1", TODAY).images["rough"].tolist() == [False, False]
 
 
 def test_change_is_real_only_beyond_the_registrys_own_repeatability(empty):

@@ -80,13 +80,12 @@ def _learnable(
     usable = usable_for(task, images)
     images, labels = images[usable], labels[usable]
     no, yes = ((labels == side).groupby(images["patient_key"]).any().sum() for side in (0, 1))
-    labels = labels[[name for name in labels if min(no[name], yes[name]) >= PATIENTS_EACH_SIDE]]
+    labels = labels.loc[:, (no >= PATIENTS_EACH_SIDE) & (yes >= PATIENTS_EACH_SIDE)]
     # The three grades make one score, so steatosis needs them all.
     if labels.shape[1] < {Task.STEATOSIS: 3, Task.VIEWS: 2}.get(task, 1):
         raise RefusedError(
-            f"Training {task} needs {_NEEDS[task]}, with {PATIENTS_EACH_SIDE} patients on "
-            "each side "
-            f"of {'every' if task is Task.STEATOSIS else 'a'} division. This registry has "
+            f"Training {task} needs {_NEEDS[task]}, with {PATIENTS_EACH_SIDE} patients on each "
+            f"side of {'every' if task is Task.STEATOSIS else 'a'} division. This registry has "
             f"{images['patient_key'].nunique()} patients with such a label."
         )
     answered = (labels == 1 if task is Task.VIEWS else labels.notna()).any(axis=1)
