@@ -10,8 +10,9 @@ from liverrisk.ultrasound.views import LAYOUT
 
 PATIENTS_FOR_REPEATABILITY = 20
 UNCHANGED_DAYS = 30
-_SAME_PROBE_POSITION = 0.012
-"""Frames closer than this in layout were saved without lifting the probe."""
+_SAME_PROBE_POSITION = 0.024
+"""Frames closer than this in layout were saved without lifting the probe. Frames of one
+Byra clip are up to 0.021 apart, and those of two patients at least 0.028."""
 
 
 def acquisition_pairs(images: pd.DataFrame, score: str) -> pd.DataFrame:
