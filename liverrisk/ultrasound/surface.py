@@ -11,7 +11,7 @@ from liverrisk.ultrasound.contours import contours_of
 
 _SEARCH_PX = 9
 _MIN_SURFACE_PX = 70
-_MIN_CAPSULE_CONTRAST = 4.0
+_MIN_CAPSULE_CONTRAST = 3.0
 _STEP_COST = 3.0
 _SHADOW_BELOW = 0.4
 _SCALES_PX = (2, 3, 5, 8)
