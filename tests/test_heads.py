@@ -18,11 +18,13 @@ from liverrisk.records.views import Viewpoint, ViewSource
 from liverrisk.registry import images
 from liverrisk.registry.images import ImageRow
 from liverrisk.stats.agreement import limits_of_agreement
-from liverrisk.stats.diagnostic import auc, jonckheere_terpstra
+from liverrisk.stats.bootstrap import Estimate
+from liverrisk.stats.diagnostic import Accuracy, auc, jonckheere_terpstra
+from liverrisk.ultrasound.head_card import HeadCard
 from liverrisk.ultrasound.heads import Task
-from liverrisk.ultrasound.studies import stage_of
+from liverrisk.ultrasound.studies import like_for_like, stage_of
 from liverrisk.ultrasound.version import model_version
-from liverrisk.workflows import head_training
+from liverrisk.workflows import corrections, head_training
 from liverrisk.workflows.agreement import agreement, repeatability
 from liverrisk.workflows.documents import patient_document
 from liverrisk.workflows.heads import score_version
@@ -57,7 +59,8 @@ class Clinic:
             roughness=1.0,
             embedding=rng.normal(size=24) + signal * (np.arange(24) < 8),
             surface_profile=rng.normal(size=6) + signal,
-            view_features=rng.normal(size=640) + (view is LEFT) * (np.arange(640) % 7 == 0),
+            view_features=rng.normal(size=640)
+            + (np.arange(640) % 7 == list(Viewpoint).index(view)),
             outline_px=[[5, 5], [120, 5], [120, 90], [5, 90]],
         )
         sha256 = self.registry.files.put_bytes(png(noise(len(self.rows))))
@@ -138,9 +141,10 @@ def test_stiffness_alone_gives_no_stage_that_it_cannot_know(empty):
     model_id, card = head_training.train(empty, "tester", Task.FIBROSIS, TODAY)
     head_training.activate(empty, "Dr Test", Task.FIBROSIS, model_id)
     assert (list(card.accuracy), studies_of(empty, "P0")[0]["fibrosis_stage"]) == (
-        ["≥F3", "F4"],
+        ["≥F3"],
         "F0 to F2",
     )
+    assert studies_of(empty, "P1")[1]["fibrosis_stage"] == "F3 to F4"
     assert stage_of(pd.Series({"≥F2": 0.9})) == "F2 to F4"
 
 
@@ -151,6 +155,16 @@ def test_a_head_that_learned_nothing_cannot_be_activated(empty):
     model_id, _ = head_training.train(empty, "tester", Task.STEATOSIS, TODAY)
     with pytest.raises(RefusedError, match="must stay above"):
         head_training.activate(empty, "Dr Test", Task.STEATOSIS, model_id)
+
+
+def test_a_head_that_ranks_well_but_misses_a_side_or_a_view_group_is_objected_to():
+    def objections(task, name, sensitivity):
+        found = {name: Accuracy(400, Estimate(0.9, 0.8, 1), sensitivity, 1)}
+        return HeadCard(task, False, "", 400, 400, found, {}, {}, None).objections
+
+    assert objections(Task.FIBROSIS, "F4", 0.8) == []
+    assert "sensitivity is 0.10" in objections(Task.FIBROSIS, "F4", 0.1)[0]
+    assert len(objections(Task.VIEWS, LEFT, 1)) == 3
 
 
 def test_a_steatosis_head_rescores_the_whole_trend_and_can_be_put_away(empty):
@@ -181,7 +195,7 @@ def test_views_and_contours_are_learned_from_what_people_recorded(empty):
     clinic = Clinic(empty, 51)
     for n in range(50):
         nodular = n % 4 == 0
-        for view in (LEFT, RIGHT):
+        for view in (LEFT, RIGHT, Viewpoint.SUBCOSTAL_KIDNEY):
             clinic.scan(n, view=view, signal=2 * nodular)
         Recorder(empty, "tester", f"P{n}", TODAY).ultrasound(
             SCANNED, UsCategory.US_1, Visualisation.A, Findings(nodular_surface=nodular)
@@ -195,11 +209,11 @@ def test_views_and_contours_are_learned_from_what_people_recorded(empty):
         )
     image = review(empty, "P50", TODAY).images.iloc[0]
     assert (image["viewpoint"], image["view_source"], image["rough"]) == (LEFT, "suggested", True)
-    assert review(empty, "P1", TODAY).images["rough"].tolist() == [False, False]
+    assert review(empty, "P1", TODAY).images["rough"].tolist() == [False] * 3
 
 
 def test_change_is_real_only_beyond_the_registrys_own_repeatability(empty):
-    clinic, earlier = Clinic(empty, 43), SCANNED - timedelta(180)
+    clinic, earlier = Clinic(empty, 44), SCANNED - timedelta(180)
     for n in range(40):
         for _ in range(3):
             clinic.scan(n, steatosis=0.5 + clinic.rng.normal(0, 0.05))
@@ -207,6 +221,9 @@ def test_change_is_real_only_beyond_the_registrys_own_repeatability(empty):
         clinic.scan(n, earlier, steatosis=0.5)
         clinic.scan(n, earlier, LEFT, steatosis=0.0)
         clinic.scan(n, steatosis=later, scanner=scanner)
+    clinic.scan(42, SCANNED - timedelta(30), scanner="B", steatosis=None, reason="No liver.")
+    clinic.scan(43, view=Viewpoint.SUBCOSTAL_KIDNEY)
+    clinic.scan(43, view=LEFT, fibrosis=None)
     clinic.save()
     assert repeatability(empty, earlier)["steatosis"] is None
     assert repeatability(empty, TODAY)["steatosis"].coefficient == pytest.approx(
@@ -219,6 +236,20 @@ def test_change_is_real_only_beyond_the_registrys_own_repeatability(empty):
         "another scanner",
     ]
     assert (changes[0].change, changes[0].margin) == pytest.approx((0.08, 1.96 * 0.05), rel=0.15)
+    assert not like_for_like(review(empty, "P40", TODAY).studies, "steatosis").any()
+    # One image that counts in two groups is still one image, and one with no index is none.
+    alone = latest_image_score(review(empty, "P43", TODAY), "fibrosis")
+    assert alone.margin == pytest.approx(1.96 * repeatability(empty, TODAY)["fibrosis"].within_sd)
+
+
+def test_rejected_candidates_can_be_restored(empty):
+    clinic = Clinic(empty, 1)
+    clinic.scan(0)
+    clinic.save()
+    for rejected in (True, False):
+        fact_id = int(review(empty, "P0", TODAY).images["fact_id"].item())
+        corrections.judge_candidates(empty, "tester", fact_id, rejected=rejected)
+        assert review(empty, "P0", TODAY).images["lesions_rejected"].item() == rejected
 
 
 def test_near_identical_frames_say_nothing_of_repeatability_and_scanners_are_compared(empty):

@@ -230,6 +230,9 @@ def test_tuning_the_networks_changes_no_score(byra):
         ("subcostal hepatorenal", "subcostal-kidney"),
         ("Hepatic veins", "subcostal-veins"),
         ("US liver and kidneys", None),
+        ("Liver & Kidney", None),
+        ("US Liver, Kidney, Spleen", None),
+        ("Liver Doppler HV PV", None),
         ("Left lobe", None),
         ("Left lobe and right lobe", None),
         ("Right kidney", None),
@@ -237,3 +240,8 @@ def test_tuning_the_networks_changes_no_score(byra):
 )
 def test_a_viewpoint_is_taken_from_text_only_when_it_names_one(text, viewpoint):
     assert viewpoint_in(text) == viewpoint
+
+
+def test_a_series_named_for_two_organs_gives_its_images_no_viewpoint():
+    assert viewpoint_in("Liver/Kidney", of_series=True) is None
+    assert viewpoint_in("LKC", of_series=True) == "intercostal-kidney"

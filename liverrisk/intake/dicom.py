@@ -26,7 +26,6 @@ from liverrisk.settings import MAX_FRAMES
 warnings.filterwarnings("ignore", module="pydicom")
 logging.getLogger("pydicom").disabled = True
 
-_VIEW_KEYWORDS = ("ViewName", "ImageComments", "SeriesDescription")
 FRAMES_PER_CLIP = 5
 _TWO_D, _CENTIMETRES = 1, 3
 _TISSUE, _COLOUR_FLOW, _PULSED_DOPPLER, _CONTINUOUS_DOPPLER = 1, 2, 3, 4
@@ -109,7 +108,9 @@ def _header(dataset: Dataset, pixels: list[bytes]) -> ImageHeader:
         birth_date=_date(text("PatientBirthDate")),
         sex={"M": Sex.MALE, "F": Sex.FEMALE}.get(text("PatientSex")),
         day=next(filter(None, dates), None),
-        viewpoint=next(filter(None, map(viewpoint_in, map(text, _VIEW_KEYWORDS))), None),
+        viewpoint=viewpoint_in(text("ViewName"))
+        or viewpoint_in(text("ImageComments"))
+        or viewpoint_in(text("SeriesDescription"), of_series=True),
         scanner=f"{text('Manufacturer')} {text('ManufacturerModelName')}".strip() or None,
     )
 

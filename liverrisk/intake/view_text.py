@@ -24,11 +24,15 @@ _VIEWPOINTS = {
     frozenset({"veins"}): Viewpoint.SUBCOSTAL_VEINS,
     frozenset({"veins", "subcostal"}): Viewpoint.SUBCOSTAL_VEINS,
 }
+_WHOLE_EXAMINATION = r"[&+]|\b(?:and|abdo\w*|spleen|pancreas|gb|gall\w*|doppler|portal|pv)\b"
 
 
-def viewpoint_in(text: str) -> Viewpoint | None:
+def viewpoint_in(text: str, *, of_series: bool = False) -> Viewpoint | None:
     """`None` unless the words name one viewpoint: "liver and kidneys" is a whole examination."""
     plain = " ".join(words(text))
+    lists_organs = of_series and re.search(r"\b(?:kidney|kid|rk)\b", plain)
+    if lists_organs or re.search(_WHOLE_EXAMINATION, text, re.IGNORECASE):
+        return None
     cues = {cue for cue, pattern in _CUES.items() if re.search(pattern, plain)}
     if "kidney" in cues:
         cues.discard("right")

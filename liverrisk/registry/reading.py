@@ -22,7 +22,8 @@ _LABS = f"""
     ) AS conflicting
     FROM usable lab ORDER BY date, time NULLS FIRST, fact_id"""
 _IMAGES = f"""
-    SELECT {_FACT}, image.sha256, image.pane, viewpoint, view_source, excluded, lesions_rejected,
+    SELECT {_FACT}, image.sha256, image.pane, viewpoint, view_source, excluded,
+        coalesce(lesions_rejected_in = m.model_version, false) AS lesions_rejected,
         scanner, m.sha256 IS NOT NULL AS scored, reason, steatosis, fibrosis, coarseness,
         roughness, rough, minor_mm, min_feret_mm, suggested_viewpoint {{extras}}
     FROM (FROM current_images WHERE patient_key IS NOT NULL AND {{chosen}}) image

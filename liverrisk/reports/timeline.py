@@ -4,6 +4,7 @@ import html
 import math
 from collections.abc import Mapping
 from datetime import date, timedelta
+from itertools import pairwise
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -15,6 +16,7 @@ from liverrisk.records.history import History
 from liverrisk.records.labs import Analyte, Lab, readable
 from liverrisk.records.views import ALL_VIEWS
 from liverrisk.reports.palette import BLUE, GREY, MODEL_STYLES, ORANGE, VERMILION, VIEW_STYLES
+from liverrisk.ultrasound.studies import like_for_like
 
 _PANEL_PX = 118
 _MARKERS = {None: "circle", "<": "triangle-down-open", ">": "triangle-up-open"}
@@ -207,7 +209,7 @@ def _draw_view_groups(figure: go.Figure, row: int, studies: pd.DataFrame, score:
             customdata=rows["images"].tolist(),
             name=label,
             mode="lines+markers",
-            line={"color": colour, "width": 3 if overall else 1},
+            line={"color": colour, "width": 1, "dash": "dot" if overall else "solid"},
             marker={"symbol": marker, "size": 7},
             hovertemplate="%{y:.2f} from %{customdata} images",
             legendgroup=label,
@@ -215,7 +217,34 @@ def _draw_view_groups(figure: go.Figure, row: int, studies: pd.DataFrame, score:
             row=row,
             col=1,
         )
+    if len(studies):
+        _join_like_visits(figure, row, studies, score)
     figure.update_yaxes(range=[-0.06, 1.06], tickvals=[0, 0.5, 1], row=row)
+
+
+def _join_like_visits(figure: go.Figure, row: int, studies: pd.DataFrame, score: str) -> None:
+    """The overall line is solid only between visits that have the same views."""
+    points = studies.loc[studies["view_group"] == ALL_VIEWS, ["date", score]].to_numpy().tolist()
+    joined = [
+        point
+        for pair, is_alike in zip(
+            pairwise(points), like_for_like(studies, score).iloc[1:], strict=True
+        )
+        if is_alike
+        for point in (*pair, (None, None))
+    ]
+    label, colour, _ = VIEW_STYLES[ALL_VIEWS]
+    figure.add_scatter(
+        x=[day for day, _ in joined],
+        y=[value for _, value in joined],
+        mode="lines",
+        line={"color": colour, "width": 3},
+        hoverinfo="skip",
+        legendgroup=label,
+        showlegend=False,
+        row=row,
+        col=1,
+    )
 
 
 def _draw_risks(figure: go.Figure, risks: Mapping[str, Mapping[date, float]]) -> None:

@@ -1,10 +1,10 @@
 """How closely two measurements of the same thing agree."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-import numpy as np
-
-from liverrisk.records.arrays import Floats, Integers
+from liverrisk.records.arrays import Floats
 
 Z_95 = 1.96
 
@@ -18,16 +18,11 @@ class Repeatability:
     @property
     def coefficient(self) -> float:
         """Two single images differ by less than this, 95 times in 100."""
-        return self.limit([1], [1])
+        return self.margin([1, -1])
 
-    def margin(self, images: Integers | list[int]) -> float:
-        """Half the 95% interval of a mean over view groups that have this many images each."""
-        counts = np.asarray(images, float)
-        return float(Z_95 * self.within_sd * np.sqrt((1 / counts).sum()) / len(counts))
-
-    def limit(self, before: Integers | list[int], after: Integers | list[int]) -> float:
-        """A change beyond this is real."""
-        return float(np.hypot(self.margin(before), self.margin(after)))
+    def margin(self, weights: Iterable[float]) -> float:
+        """Half the 95% interval of a sum of images' scores, each with one of these weights."""
+        return Z_95 * self.within_sd * math.hypot(*weights)
 
 
 def limits_of_agreement(differences: Floats) -> tuple[float, float, float]:

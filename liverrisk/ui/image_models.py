@@ -42,7 +42,7 @@ def _show_repeats(score: str, found: Agreement) -> None:
         )
         st.caption(
             f"Repeatability coefficient {estimate.coefficient:.2f} for one image, and "
-            f"{estimate.limit([3], [3]):.2f} for three; from {estimate.patients} patients."
+            f"{estimate.coefficient / 3**0.5:.2f} for three; from {estimate.patients} patients."
         )
     else:
         st.caption(

@@ -16,7 +16,7 @@ from liverrisk.workflows.scoring import steatosis_evidence
 
 _EXCLUDE, _UNSET = "Exclude from scores", "Viewpoint not set"
 _CHOICES = {_UNSET: None, **{viewpoint.label: viewpoint for viewpoint in Viewpoint}, _EXCLUDE: None}
-_MOST_SHOWN = 60
+_AT_ONCE = 60
 
 
 def choose_view(
@@ -52,6 +52,14 @@ def show_visits(clinic: Clinic, review: Review) -> None:
         editing = st.toggle("Change viewpoints", key=f"editing {review.history.key} {day}")
     earlier = next((each for each in days if each < day), None)
     this, before = (_images_of(review, each) for each in (day, earlier))
+    if (most := max(len(this), len(before))) > _AT_ONCE:
+        first = st.selectbox(
+            f"Images ({len(this)} in this visit)",
+            range(0, len(this) if editing else most, _AT_ONCE),
+            format_func=lambda start: f"{start + 1} to {start + _AT_ONCE}",
+            width=200,
+        )
+        this, before = (images[first : first + _AT_ONCE] for images in (this, before))
     if editing:
         _edit_views(clinic, this)
         return
@@ -75,7 +83,7 @@ def _images_of(review: Review, day: Any) -> list[Any]:
     rows = review.images[review.images["date"] == pd.Timestamp(day)]
     rows = rows.astype(object).where(rows.notna(), None)
     order = [*map(str, Viewpoint), None]
-    return sorted(rows.itertuples(), key=lambda image: order.index(image.viewpoint))[:_MOST_SHOWN]
+    return sorted(rows.itertuples(), key=lambda image: order.index(image.viewpoint))
 
 
 def _lesions(image: Any) -> tuple[Lesion, ...]:
@@ -143,11 +151,16 @@ def _closer_dialog(clinic: Clinic, image: Any) -> None:
         if not image.excluded and st.button(
             "Reject the liver outline", help="The image stops counting in the scores."
         ):
-            corrections.reject(clinic.registry, clinic.actor, image.fact_id, "excluded")
+            corrections.reject_outline(clinic.registry, clinic.actor, image.fact_id)
             done("The image is excluded.")
-        if _lesions(image) and st.button("Not a lesion"):
-            corrections.reject(clinic.registry, clinic.actor, image.fact_id, "lesions_rejected")
-            done("The candidate is dismissed.")
+        rejecting = bool(_lesions(image))
+        if (rejecting or image.lesions_rejected) and st.button(
+            "No lesion in this image" if rejecting else "Restore the lesion candidates"
+        ):
+            corrections.judge_candidates(
+                clinic.registry, clinic.actor, image.fact_id, rejected=rejecting
+            )
+            done(f"The candidates are {'rejected' if rejecting else 'restored'}.")
 
 
 def _edit_views(clinic: Clinic, images: list[Any]) -> None:

@@ -12,6 +12,7 @@ from liverrisk.risk.follow_up import ASSUMPTION
 from liverrisk.risk.landmarks import GRID_YEARS
 from liverrisk.ui.page import NO_TOOLBAR, plain
 from liverrisk.ultrasound.heads import Task
+from liverrisk.ultrasound.studies import like_for_like, members_of
 from liverrisk.workflows.headlines import percent, timeline_of
 from liverrisk.workflows.image_changes import FEWEST_IMAGES, margin_of
 from liverrisk.workflows.review import Review
@@ -66,13 +67,15 @@ def show_view_groups(review: Review) -> None:
         if pd.isna(now):
             return "–"
         comparable = pd.notna(before) and (
-            group != ALL_VIEWS or set(latest.index) == set(previous.index)
+            group != ALL_VIEWS or like_for_like(review.studies, score).iloc[-1]
         )
         margin = margin_of(review, score, days[-1], group)
+        measured = len(members_of(review.images, score, days[-1]).get(group, []))
         return (
             f"{now:.2f}"
             + ("" if margin is None else f" ± {margin:.2f}")
             + (f" :gray[(was {before:.2f})]" if comparable else "")
+            + (f" :gray[from {measured}]" if 0 < measured < latest["images"][group] else "")
         )
 
     def count(group: str) -> str:

@@ -5,6 +5,7 @@ from statistics import fmean
 
 from pydantic import TypeAdapter
 
+from liverrisk.records.views import ViewGroup, Viewpoint
 from liverrisk.stats.diagnostic import Accuracy
 from liverrisk.ultrasound.heads import Task
 
@@ -12,6 +13,8 @@ PATIENTS_EACH_SIDE = 10
 PATIENTS_TO_USE = 50
 AUC_ABOVE = 0.7
 """The lower end of each AUC's interval must clear this."""
+RIGHT_CALLS = 0.7
+"""Of each side of a division: a good AUC can go with never calling the rare side."""
 _AS_GOOD_WITHIN = 0.02
 
 
@@ -48,6 +51,20 @@ class HeadCard:
             for name, each in self.accuracy.items()
             if not each.auc.low > AUC_ABOVE
         ]
+        if self.task is Task.VIEWS:
+            covered = {group for name in self.accuracy for group in Viewpoint(name).groups}
+            objections += [
+                f"It has too few examples of the {group} view group, and would call it another."
+                for group in ViewGroup
+                if group not in covered
+            ]
+        else:
+            objections += [
+                f"For {name}, its sensitivity is {each.sensitivity:.2f} and its specificity "
+                f"{each.specificity:.2f}; each must reach {RIGHT_CALLS}."
+                for name, each in self.accuracy.items()
+                if min(each.sensitivity, each.specificity) < RIGHT_CALLS
+            ]
         return objections + [
             f"It does worse than {name}."
             for name, aucs in rivals.items()

@@ -80,6 +80,10 @@ def _learnable(
     usable = usable_for(task, images)
     images, labels = images[usable], labels[usable]
     no, yes = ((labels == side).groupby(images["patient_key"]).any().sum() for side in (0, 1))
+    if task is Task.FIBROSIS:
+        # With no known F3 to compare, everyone with advanced fibrosis would be called F4.
+        known_f3 = (labels["≥F3"] == 1) & (labels["F4"] == 0)
+        no["F4"] = images.loc[known_f3, "patient_key"].nunique()
     labels = labels.loc[:, (no >= PATIENTS_EACH_SIDE) & (yes >= PATIENTS_EACH_SIDE)]
     # The three grades make one score, so steatosis needs them all.
     if labels.shape[1] < {Task.STEATOSIS: 3, Task.VIEWS: 2}.get(task, 1):

@@ -13,10 +13,12 @@ from liverrisk.records.arrays import Floats, Mask
 from liverrisk.ultrasound.beam import Beam, resized
 from liverrisk.ultrasound.contours import contours_of
 
-_MIN_PRESENCE = 0.9
+# On the training images, livers are over 0.9 and other organs under 0.05.
+_MIN_PRESENCE = 0.7
 _MIN_SHARE_OF_BEAM = 0.08
 _MIN_MEAN_CONFIDENCE = 0.85
-_LESION_PEAK_CONFIDENCE = 0.9
+# No lesion-free training image peaks over 0.52.
+_LESION_PEAK_CONFIDENCE = 0.75
 _MIN_LESION_SHARE_OF_BEAM = 0.002
 
 

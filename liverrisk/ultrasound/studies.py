@@ -14,6 +14,7 @@ SCORES = ["steatosis", "fibrosis", "coarseness", "roughness"]
 LEFT_LOBE_SIZES = ["minor_mm", "min_feret_mm"]
 _STUDY = ["patient_key", "date"]
 _NO_VIEWPOINT = "none"
+_GROUPS_OF = {str(viewpoint): list(map(str, viewpoint.groups)) for viewpoint in Viewpoint}
 
 
 def scored(images: pd.DataFrame) -> pd.DataFrame:
@@ -43,7 +44,8 @@ def read_with(heads: Mapping[Task, LinearHead], images: pd.DataFrame) -> pd.Data
             result.loc[rows, "rough"] = head.confidences(features)[:, 0] >= 0.5
         else:
             result.loc[rows, head.outputs] = head.confidences(features)
-    unset = result["view_source"].isna() & result["suggested_viewpoint"].notna()
+    unset = result["view_source"].isna() & result["viewpoint"].isna()
+    unset &= result["suggested_viewpoint"].notna()
     result.loc[unset, "viewpoint"] = result["suggested_viewpoint"]
     result.loc[unset, "view_source"] = str(ViewSource.SUGGESTED)
     return result
@@ -57,16 +59,34 @@ def by_view_group(images: pd.DataFrame) -> pd.DataFrame:
     weighing as much as one group; `unplaced` says how many there are.
     """
     used = scored(images)
-    groups_of = {str(viewpoint): list(map(str, viewpoint.groups)) for viewpoint in Viewpoint}
-    named = used["viewpoint"].astype(object).map(groups_of).astype(object).fillna(_NO_VIEWPOINT)
-    is_long_section = used["viewpoint"] == Viewpoint.LEFT_LONGITUDINAL
-    sizes = {name: used[name].where(is_long_section) for name in LEFT_LOBE_SIZES if name in used}
+    named = used["viewpoint"].astype(object).map(_GROUPS_OF).astype(object).fillna(_NO_VIEWPOINT)
+    sizes = {
+        name: used[name].where(_long_section(used)) for name in LEFT_LOBE_SIZES if name in used
+    }
     groups = _means(used.assign(view_group=named, **sizes).explode("view_group"))
     overall = _means(groups.assign(view_group=ALL_VIEWS))
     unplaced = used["viewpoint"].isna().groupby([used[name] for name in _STUDY])
     overall["images"], overall["unplaced"] = unplaced.size().to_numpy(), unplaced.sum().to_numpy()
     studies = pd.concat([groups[groups["view_group"] != _NO_VIEWPOINT], overall])
     return studies.sort_values(["date", "view_group"], ignore_index=True)
+
+
+def members_of(images: pd.DataFrame, score: str, day: pd.Timestamp) -> dict[str, list[int]]:
+    """For each view group, the positions in `images` of those that gave it this score that day."""
+    counts = (images["date"] == day) & images[score].notna() & ~images["excluded"].astype(bool)
+    members: dict[str, list[int]] = {}
+    for position in np.flatnonzero(counts).tolist():
+        for group in _GROUPS_OF.get(images["viewpoint"].iat[position], [_NO_VIEWPOINT]):
+            members.setdefault(group, []).append(position)
+    return members
+
+
+def like_for_like(studies: pd.DataFrame, score: str) -> "pd.Series[bool]":
+    """By date: whether the overall score is of the same views as at the visit before."""
+    present = studies.pivot(index="date", columns="view_group", values=score).notna()
+    placed = studies.groupby("date")["unplaced"].sum() == 0
+    same = (present == present.shift()).all(axis=1)
+    return same & placed & placed.shift(fill_value=False)
 
 
 def stage_of(study: pd.Series) -> str | None:
@@ -81,6 +101,12 @@ def stage_of(study: pd.Series) -> str | None:
     low = max((stage for stage, confidence in known.items() if confidence >= 0.5), default=0)
     high = min((stage for stage in known if stage > low), default=len(STAGES) + 1) - 1
     return f"F{low}" if low == high else f"F{low} to F{high}"
+
+
+def _long_section(images: pd.DataFrame) -> pd.Series:
+    """A suggestion is sure of the lobe alone, not of the plane."""
+    is_known = images["view_source"] != ViewSource.SUGGESTED
+    return (images["viewpoint"] == Viewpoint.LEFT_LONGITUDINAL) & is_known
 
 
 def _means(rows: pd.DataFrame) -> pd.DataFrame:

@@ -1,7 +1,6 @@
 """Put the record right. Nothing is overwritten: each correction is a new row, with its author."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
 
 import pandas as pd
 
@@ -11,6 +10,7 @@ from liverrisk.records.views import Viewpoint, ViewSource
 from liverrisk.registry import audit, facts, images, imports, reading
 from liverrisk.registry.database import Registry
 from liverrisk.ultrasound.contours import preview_jpeg
+from liverrisk.ultrasound.version import model_version
 from liverrisk.workflows.patients import key_of
 from liverrisk.workflows.scoring import read_image
 
@@ -42,12 +42,16 @@ def set_views(
             facts.supersede(batch, "images", fact_id, "Viewpoint changed", **changes)
 
 
-def reject(
-    registry: Registry, actor: str, fact_id: int, what: Literal["excluded", "lesions_rejected"]
-) -> None:
-    """An image's liver outline, which excludes it; or its lesion candidates."""
+def reject_outline(registry: Registry, actor: str, fact_id: int) -> None:
     with registry.batch(actor, "Outline rejected") as batch:
-        facts.supersede(batch, "images", fact_id, "Outline rejected", **{what: True})
+        facts.supersede(batch, "images", fact_id, "Outline rejected", excluded=True)
+
+
+def judge_candidates(registry: Registry, actor: str, fact_id: int, *, rejected: bool) -> None:
+    what = f"Lesion candidates {'rejected' if rejected else 'restored'}"
+    version = model_version() if rejected else None
+    with registry.batch(actor, what) as batch:
+        facts.supersede(batch, "images", fact_id, what, lesions_rejected_in=version)
 
 
 def held_labs(registry: Registry) -> pd.DataFrame:

@@ -52,7 +52,7 @@ def test_a_lesion_candidate_can_be_looked_at_and_dismissed(page, demo_url):
     tile = page.get_by_test_id("stVerticalBlock").filter(has=candidate).last
     press(page, "Look closer", tile)
     expect(page.get_by_role("dialog").locator("img")).to_have_count(2)
-    press(page, "Not a lesion")
+    press(page, "No lesion in this image")
     expect(candidate).to_have_count(0)
 
 

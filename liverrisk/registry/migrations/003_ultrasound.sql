@@ -1,5 +1,6 @@
 ALTER TABLE images ADD COLUMN view_source TEXT;
-ALTER TABLE images ADD COLUMN lesions_rejected BOOLEAN DEFAULT false;
+-- The model version whose candidates were rejected: later networks may find others.
+ALTER TABLE images ADD COLUMN lesions_rejected_in TEXT;
 
 ALTER TABLE measurements ADD COLUMN rough BOOLEAN;
 ALTER TABLE measurements ADD COLUMN edge_angle_deg DOUBLE;
