@@ -173,11 +173,13 @@ def test_the_free_edge_has_its_angle_unless_the_beam_cuts_it(degrees):
 
 
 def test_a_surface_is_called_rough_or_smooth():
-    called = [
-        score(render(Liver(nodularity=n), Viewpoint.LEFT_LONGITUDINAL, 3).grey)[0].rough
+    even, nodular = (
+        [score(render(Liver(nodularity=n), view, 3).grey)[0].rough for view in Viewpoint]
         for n in (0, 1)
-    ]
-    assert called == [False, True]
+    )
+    assert even == [False] * 6
+    assert False not in nodular
+    assert True in nodular
 
 
 def test_neither_a_shadow_nor_the_beams_edge_is_a_surface():

@@ -1,14 +1,14 @@
 """Measure the whole scoring path, file to score, on images that the U-Net was not trained on."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from PIL import Image
-from scipy.stats import spearmanr
+from scipy.stats import binomtest, spearmanr
 
 from liverrisk.phantom.liver import Liver as PhantomLiver
 from liverrisk.phantom.liver import render
@@ -101,6 +101,11 @@ def mean_with_interval(
     numbers = np.asarray(values, float)
     group = np.arange(len(numbers)) if groups is None else pd.factorize(groups)[0]
     estimate = bootstrap(lambda drawn: np.average(numbers, weights=drawn[group]), group.max() + 1)
+    if estimate.low == estimate.high:
+        # Resampling cannot vary all or none, so those get the exact binomial interval.
+        people = int(group.max() + 1)
+        exact = binomtest(round(estimate.value * people), people).proportion_ci()
+        estimate = replace(estimate, low=float(exact.low), high=float(exact.high))
     return {**asdict(estimate), "images": len(numbers)}
 
 

@@ -124,7 +124,7 @@ def _closer_dialog(clinic: Clinic, image: Any) -> None:
                 "What drove the shipped steatosis score: orange reads as fatty, blue as lean."
             )
 
-    surface = {True: "rough", False: "smooth", None: "not seen well enough"}[image.rough]
+    surface = {True: "rough", False: "smooth", None: "not clear"}[image.rough]
     edge = (
         f"{image.edge_angle_deg:.0f}° (the wider, the blunter)"
         if image.edge_angle_deg

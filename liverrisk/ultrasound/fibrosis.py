@@ -18,6 +18,8 @@ _MIN_PARENCHYMA_PX = 2000
 _MOTTLE_SIGMAS_PX = (2.5, 6.0)
 _BORDER_PX = 9
 _HALF_INDEX_AT_SD = 2.0
+_SMOOTH_UNDER_SD, _ROUGH_OVER_SD = 0.0, 1.64
+"""The reference livers' median and 95th percentile. Between them, neither word is used."""
 
 
 @dataclass(frozen=True)
@@ -38,11 +40,14 @@ class Reference:
     roughness: tuple[float, float]
 
     def is_rough(self, signs: Signs) -> bool | None:
+        if not signs.roughness:
+            return None
         median, sd = self.roughness
+        deviations = float(np.log(signs.roughness) - median) / sd
         return (
-            bool(np.log(signs.roughness) > median + _HALF_INDEX_AT_SD * sd)
-            if signs.roughness
-            else None
+            None
+            if _SMOOTH_UNDER_SD < deviations < _ROUGH_OVER_SD
+            else deviations > _SMOOTH_UNDER_SD
         )
 
     def index(self, signs: Signs) -> float | None:

@@ -68,4 +68,4 @@ def test_a_stage_is_shown_only_once_a_person_activates_its_head(page, demo_url):
     press(page, "Use this model")
     visit(page, demo_url)
     press(page, "growing nodular")
-    expect(page.get_by_text("Stage F4 (simulated)")).to_be_visible()
+    expect(page.get_by_text("Stage F3 to F4 (simulated)")).to_be_visible()
