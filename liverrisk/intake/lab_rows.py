@@ -52,7 +52,7 @@ def read_labs(rows: Rows) -> None:
     codes, distinct = pd.factorize(results[rows.alive])
     names = ["analyte", "value", "comparator", "raw_value", "raw_unit", "held_because"]
     parts = pd.DataFrame(list(distinct), columns=names)
-    labs = labs.assign(**{name: parts[name].to_numpy()[codes] for name in names})
+    labs = labs.assign(**{name: parts[name].array.take(codes) for name in names})
     repeated = _was_repeated(labs)
     rows.reading.skipped_tests.update(
         {"cancelled, then repeated": int(repeated.sum())} if repeated.any() else {}

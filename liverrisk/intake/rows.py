@@ -96,15 +96,17 @@ class Rows:
 
     def column(self, role: str) -> Any:
         self.reading.roles_read.add(role)
-        return self.cells[role].to_numpy() if role in self else np.full(len(self.cells), "", object)
+        blank = np.broadcast_to(np.array("", object), len(self.cells))
+        return self.cells[role].to_numpy() if role in self else blank
 
     def combine(self, function: Callable[..., Any], *arrays: Any) -> Any:
         """Call `function` once for each distinct combination, since tables repeat themselves."""
         live = np.flatnonzero(self.alive)
         codes = np.zeros(len(live), np.int64)
         for array in arrays:
-            own, distinct = pd.factorize(array[live])
-            codes = pd.factorize(codes * (len(distinct) + 1) + own + 1)[0]
+            if array.strides != (0,):  # An absent column is one value throughout.
+                own, distinct = pd.factorize(array if len(live) == len(array) else array[live])
+                codes = pd.factorize(codes * (len(distinct) + 1) + own + 1)[0]
         example = np.empty(codes.max(initial=-1) + 1, np.int64)
         example[codes] = live
 
@@ -118,16 +120,17 @@ class Rows:
                     self.reading.questions[error.question.key] = error.question
         failed = reasons.astype(bool)[codes]
         self._refuse(live[failed], reasons[codes[failed]])
-        values = np.full(len(self.cells), None, object)
-        values[live] = results[codes]
-        return values
+        every = np.full(len(self.cells), -1)
+        every[live] = codes
+        return np.append(results, None).take(every)
 
     def refuse(self, where: Any, reason: str) -> None:
         positions = np.flatnonzero(where & self.alive)
         self._refuse(positions, [reason] * len(positions))
 
     def accepted(self, **values: Any) -> pd.DataFrame:
-        return pd.DataFrame(values, index=self.cells.index).loc[np.asarray(self.alive, bool)]
+        table = pd.DataFrame(values, index=self.cells.index, copy=False)
+        return table.loc[np.asarray(self.alive, bool)]
 
     def keep(self, kind: str, facts: pd.DataFrame) -> None:
         if len(facts):

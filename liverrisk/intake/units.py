@@ -1,6 +1,7 @@
 """Units as laboratories write them, and the factor from each to the stored unit."""
 
 import re
+from functools import lru_cache
 
 from liverrisk.intake.questions import Answers, CellError, Question
 from liverrisk.intake.text import folded, quoted
@@ -55,6 +56,7 @@ _OTHER_UNITS = (
 )
 
 
+@lru_cache(maxsize=1024)
 def _key(unit: str) -> str:
     text = folded(unit).replace("μ", "u")
     text = re.sub(r"\{.*?\}|cells?|(?<![a-z])(?:[x×]|in )(?=\s*\d)", "", text)
