@@ -69,6 +69,13 @@ def test_each_migration_runs_once_and_a_newer_format_is_refused(tmp_path, monkey
     assert path.read_bytes() == before
 
 
+def test_work_that_outgrows_memory_spills_beside_the_registry(empty):
+    with empty.cursor() as cursor:
+        cursor.execute("SET memory_limit = '20MB'")
+        cursor.execute("CREATE TEMP TABLE big AS SELECT hash(range) FROM range(5000000)")
+        assert list(empty.path.with_name(f"{empty.path.name}.tmp").iterdir())
+
+
 def test_other_files_are_not_taken_for_a_registry(tmp_path):
     (tmp_path / "labs.csv").write_text(INR)
     with duckdb.connect(tmp_path / "other.duckdb") as other:

@@ -109,7 +109,9 @@ def _connect(path: Path) -> duckdb.DuckDBPyConnection:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         # The prefix stops DuckDB from opening a CSV given by mistake as an in-memory database.
-        return duckdb.connect(f"duckdb:{path.resolve()}", config=_CONFIG)
+        # It would also end up in the default name of the folder that large queries spill to.
+        config = _CONFIG | {"temp_directory": f"{path.resolve()}.tmp"}
+        return duckdb.connect(f"duckdb:{path.resolve()}", config=config)
     except (duckdb.Error, OSError) as error:
         if any(sign in str(error) for sign in ("Conflicting lock", "already open", "being used")):
             raise RefusedError(
