@@ -27,8 +27,10 @@ from liverrisk.ultrasound.version import model_version
 from liverrisk.workflows import corrections, head_training
 from liverrisk.workflows.agreement import agreement, repeatability
 from liverrisk.workflows.documents import patient_document
+from liverrisk.workflows.headlines import timeline_of
 from liverrisk.workflows.heads import score_version
 from liverrisk.workflows.image_changes import latest_image_score
+from liverrisk.workflows.printing import review_pdf
 from liverrisk.workflows.recording import Recorder
 from liverrisk.workflows.review import review
 from tests.support import TODAY, bring, noise, png
@@ -240,6 +242,18 @@ def test_change_is_real_only_beyond_the_registrys_own_repeatability(empty):
     # One image that counts in two groups is still one image, and one with no index is none.
     alone = latest_image_score(review(empty, "P43", TODAY), "fibrosis")
     assert alone.margin == pytest.approx(1.96 * repeatability(empty, TODAY)["fibrosis"].within_sd)
+
+
+@pytest.mark.parametrize(("views", "joined"), [([LEFT], 0), ([LEFT, LEFT, RIGHT], 1)])
+def test_the_overall_line_joins_like_visits_only_and_prints(empty, views, joined):
+    clinic = Clinic(empty, 1)
+    for days, view in enumerate(views):
+        clinic.scan(0, SCANNED + timedelta(days), view)
+    clinic.save()
+    patient = review(empty, "P0", TODAY)
+    line = next(timeline_of(patient).select_traces({"name": "Same views"}))
+    assert np.isfinite(line.y).sum() == 2 * joined
+    assert review_pdf(patient).startswith(b"%PDF")
 
 
 def test_rejected_candidates_can_be_restored(empty):

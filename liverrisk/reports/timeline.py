@@ -231,12 +231,13 @@ def _join_like_visits(figure: go.Figure, row: int, studies: pd.DataFrame, score:
             pairwise(points), like_for_like(studies, score).iloc[1:], strict=True
         )
         if is_alike
-        for point in (*pair, (None, None))
+        for point in (*pair, (pair[1][0], math.nan))
     ]
     label, colour, _ = VIEW_STYLES[ALL_VIEWS]
     figure.add_scatter(
         x=[day for day, _ in joined],
         y=[value for _, value in joined],
+        name="Same views",
         mode="lines",
         line={"color": colour, "width": 3},
         hoverinfo="skip",
