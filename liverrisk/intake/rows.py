@@ -122,7 +122,7 @@ class Rows:
         self._refuse(live[failed], reasons[codes[failed]])
         every = np.full(len(self.cells), -1)
         every[live] = codes
-        return np.append(results, None).take(every)
+        return np.append(results, np.array([None])).take(every)
 
     def refuse(self, where: Any, reason: str) -> None:
         positions = np.flatnonzero(where & self.alive)
