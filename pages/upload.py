@@ -80,7 +80,8 @@ if not (sources or typed):
 
 saved = saved_answers(clinic.registry, source or "")
 with refusals():
-    choices = Choices(patient_id, day, viewpoint, saved, draft.answers, typed)
+    answers = {table: given for table, given in draft.answers.items() if given}
+    choices = Choices(patient_id, day, viewpoint, saved, answers, typed)
     preview = draft.preview(clinic, sources, choices)
     upload_questions.show_questions(draft, preview)
     upload_preview.show_refused(preview)

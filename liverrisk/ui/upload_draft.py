@@ -32,8 +32,8 @@ class Draft:
     """By table. They stay on screen once answered, so that an answer can be changed."""
     views: dict[tuple[str, int], tuple[Viewpoint | None, bool]] = field(default_factory=dict)
     """What was chosen for single panes, which a choice for all of them does not undo."""
-    readings: int = 0
-    """How often the files have been read. It is in widgets' keys, so that each starts afresh."""
+    viewpoint: Viewpoint | None = None
+    """The choice for all images."""
     _measured: dict[str, list[Measurement]] = field(default_factory=dict)
     _files: object = None
     _prepared: tuple[str, Preview] | None = None
@@ -63,7 +63,7 @@ class Draft:
             image.measurements = self._measured[image.header.fingerprint]
         for table in preview.tables:
             self.questions.setdefault(table.name, {}).update(table.reading.questions)
-        self._prepared, self.readings = (state, preview), self.readings + 1
+        self._prepared, self.viewpoint = (state, preview), choices.viewpoint
         return preview
 
 

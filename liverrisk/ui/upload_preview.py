@@ -159,7 +159,9 @@ def _show_pane(draft: Draft, image: ImageDraft, number: int, measured: Measureme
     if measured.preview_jpeg:
         show_jpeg(with_lesions(measured.preview_jpeg, measured.lesions), name)
     start = draft.views.get(which, (pane.viewpoint or measured.suggested_viewpoint, False))
-    chosen = choose_view(f"{draft.token} {which} {draft.readings}", *start)
+    # The key changes only with the default, since a new key loses a choice that is on its way.
+    key = f"{draft.token} {which} {draft.viewpoint} {measured.suggested_viewpoint}"
+    chosen = choose_view(key, *start)
     if chosen != start or which in draft.views:
         draft.views[which] = chosen
         (pane.viewpoint, pane.excluded), pane.view_source = chosen, ViewSource.PERSON

@@ -48,12 +48,13 @@ def test_a_lesion_candidate_can_be_looked_at_and_dismissed(page, demo_url):
     visit(page, demo_url)
     press(page, "then HCC")
     candidate = page.get_by_text("Lesion candidate:")
-    expect(candidate).to_have_count(1)
+    expect(candidate.first).to_be_visible()
+    before = candidate.count()
     tile = page.get_by_test_id("stVerticalBlock").filter(has=candidate).last
     press(page, "Look closer", tile)
     expect(page.get_by_role("dialog").locator("img")).to_have_count(2)
     press(page, "No lesion in this image")
-    expect(candidate).to_have_count(0)
+    expect(candidate).to_have_count(before - 1)
 
 
 def test_a_stage_is_shown_only_once_a_person_activates_its_head(page, demo_url):

@@ -66,6 +66,7 @@ def test_typing_confirming_matching_and_withdrawing(installed, page, db):
         choose(page, "Patient", "007")
         set_date(page, "Date of the visit", "2025-05-06")
         page.get_by_text("Type lab results").click()
+        settle(page)
         choose(page, "Albumin unit", "g/dL")
         page.get_by_role("textbox", name="Albumin").fill("3,8")
         page.keyboard.press("Enter")
