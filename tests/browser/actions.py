@@ -1,5 +1,6 @@
 """What a user does, in Streamlit's widgets."""
 
+from playwright.sync_api import TimeoutError as BrowserTimeoutError
 from playwright.sync_api import expect
 
 
@@ -23,12 +24,22 @@ def press(page, name, within=None):
 
 def choose(page, label, option, within=None, nth=0):
     box = (within or page).get_by_role("combobox", name=label).nth(nth)
-    box.click()
-    page.keyboard.press("ControlOrMeta+a")
-    page.keyboard.insert_text(option)
-    page.get_by_role("option", name=option, exact=True).or_(
+    box.evaluate("box => box.scrollIntoView({block: 'center'})")
+    wanted = page.get_by_role("option", name=option, exact=True).or_(
         page.get_by_role("option", name=f"{option} ·")
-    ).first.click()
+    )
+    # The list closes whenever the page scrolls, as it may while the box is brought into view.
+    for is_last_try in (False, False, True):
+        box.click()
+        page.keyboard.press("ControlOrMeta+a")
+        page.keyboard.insert_text(option)
+        try:
+            wanted.first.click(timeout=5000)
+            break
+        except BrowserTimeoutError:
+            if is_last_try:
+                raise
+            box.blur()
     settle(page)
 
 
