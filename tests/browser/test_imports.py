@@ -60,7 +60,10 @@ def test_typing_confirming_matching_and_withdrawing(installed, page, db):
         press(page, "File them")
         choose(page, "Withdraw a whole import", "3")
         page.get_by_role("textbox", name="Reason").fill("Another clinic's file")
+        page.keyboard.press("Tab")
+        settle(page)
         press(page, "Withdraw")
+        expect(page.get_by_test_id("stToast").filter(has_text="withdrawn")).to_be_visible()
 
         visit(page, f"{url}/upload")
         choose(page, "Patient", "007")
@@ -72,8 +75,11 @@ def test_typing_confirming_matching_and_withdrawing(installed, page, db):
         page.keyboard.press("Enter")
         expect(page.locator(".st-key-rows-labs")).to_contain_text("38 g/L")
         press(page, "Save")
+        expect(page.get_by_role("textbox", name="Albumin")).to_have_value("")
         page.get_by_role("textbox", name="Albumin").fill("4.4")
         page.keyboard.press("Enter")
+        expect(page.get_by_role("button", name="Clear", exact=True)).to_be_visible()
+        settle(page)
         choose(page, "Patient", "A2")
         expect(page.get_by_role("textbox", name="Albumin")).to_have_value("")
     with Registry(db) as registry:
