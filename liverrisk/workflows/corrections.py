@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from liverrisk.intake.sources import Source, unpacked
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.views import Viewpoint, ViewSource
 from liverrisk.registry import audit, facts, images, imports, reading
@@ -12,7 +11,7 @@ from liverrisk.registry.database import Registry
 from liverrisk.ultrasound.contours import preview_jpeg
 from liverrisk.ultrasound.version import model_version
 from liverrisk.workflows.patients import key_of
-from liverrisk.workflows.scoring import read_image
+from liverrisk.workflows.scoring import stored_pane
 
 
 def stated(text: str, what: str = "a reason") -> str:
@@ -70,8 +69,7 @@ def waiting_images(registry: Registry) -> pd.DataFrame:
 
 def waiting_preview(registry: Registry, sha256: str) -> bytes | None:
     """The whole frame, since its burned-in text helps to tell whose it is."""
-    source = Source.of_bytes(sha256, registry.files.get(sha256))
-    frames = read_image(*next(unpacked(source))).panes[0].frames_rgb
+    frames = stored_pane(registry, sha256, 0).frames_rgb
     return preview_jpeg(frames[0]) if frames else None
 
 

@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from liverrisk.intake.sources import Source, unpacked
 from liverrisk.records.arrays import Floats
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.labs import Analyte
@@ -22,7 +21,7 @@ from liverrisk.ultrasound.heads import HEAD_JSON, VECTORS, Task
 from liverrisk.ultrasound.labels import labelled
 from liverrisk.ultrasound.version import VIEWS_FILE, model_version
 from liverrisk.workflows.corrections import stated
-from liverrisk.workflows.scoring import read_image, score_waiting
+from liverrisk.workflows.scoring import score_waiting, stored_pane
 
 _MOST_IMAGES = 4000
 """The latest that are labelled. More would add minutes, and nothing to a linear head."""
@@ -84,8 +83,7 @@ def _textures(registry: Registry, images: pd.DataFrame, progress: Progress) -> F
     for sha256, number in tracked(
         list(dict.fromkeys(panes)), "Measuring classical texture", progress
     ):
-        source = Source.of_bytes(sha256, registry.files.get(sha256))
-        frame = read_image(*next(unpacked(source))).panes[number].frames_rgb[0]
+        frame = stored_pane(registry, sha256, number).frames_rgb[0]
         outline = np.array(
             stored_images.outline(registry, sha256, number, model_version()), np.int32
         )

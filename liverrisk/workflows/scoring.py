@@ -13,7 +13,7 @@ from liverrisk.intake.pictures import read_picture
 from liverrisk.intake.sources import Kind, Source, unpacked
 from liverrisk.records.arrays import Mask
 from liverrisk.records.errors import RefusedError
-from liverrisk.records.imaging import Measurement
+from liverrisk.records.imaging import Measurement, Pane
 from liverrisk.records.progress import Progress, silent, tracked
 from liverrisk.records.views import Viewpoint
 from liverrisk.registry import images
@@ -45,6 +45,11 @@ def read_image(source: Source, kind: Kind | RefusedError) -> ImageFile:
     return ImageFile(
         image.header if len(panes) == 1 else replace(image.header, viewpoint=None), panes
     )
+
+
+def stored_pane(registry: Registry, sha256: str, number: int) -> Pane:
+    source = Source.of_bytes(sha256, registry.files.get(sha256))
+    return read_image(*next(unpacked(source))).panes[number]
 
 
 def measure(source: Source) -> list[Measurement]:
@@ -79,8 +84,8 @@ def steatosis_evidence(registry: Registry, sha256: str, pane: int) -> bytes | No
     """A picture of which pixels drove a stored image's steatosis score."""
     from liverrisk.ultrasound.scoring import shipped_scorer
 
-    source, scorer = Source.of_bytes(sha256, registry.files.get(sha256)), shipped_scorer()
-    liver = scorer.score(read_image(*next(unpacked(source))).panes[pane])[1]
+    scorer = shipped_scorer()
+    liver = scorer.score(stored_pane(registry, sha256, pane))[1]
     return liver.evidence(scorer.steatosis) if liver else None
 
 
