@@ -39,7 +39,9 @@ def timeline(
         + "). Dotted: ALT, U/L, right",
         "Steatosis score, 0 to 1",
         "Fibrosis signs, 0 to 1 (not a stage)",
-        f"HCC risk within {risk_years} years of each visit, %" if risks else "aMAP score, 0 to 100",
+        f"HCC risk within {risk_years} years of each visit, %, in hindsight"
+        if risks
+        else "aMAP score, 0 to 100",
     ]
     figure = make_subplots(
         len(titles), 1, shared_xaxes=True, vertical_spacing=0.07, subplot_titles=titles
