@@ -7,8 +7,10 @@ import cv2
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 
 from liverrisk.intake.view_text import viewpoint_in
+from liverrisk.nets.winograd import Winograd
 from liverrisk.phantom.liver import Liver, render
 from liverrisk.records.imaging import Pane
 from liverrisk.records.views import Viewpoint
@@ -209,6 +211,14 @@ def test_a_lesion_is_a_candidate_with_its_size_and_stays_out_of_the_embedding():
         for each in (with_lesion, measured(callipers=True), fatty)
     )
     assert max(lesion, callipers) < fat / 2
+
+
+@pytest.mark.parametrize("shape", [(2, 64, 12, 16), (1, 64, 7, 5), (3, 512, 3, 6), (1, 64, 1, 1)])
+@torch.inference_mode()
+def test_winograds_convolution_is_the_plain_one(shape):
+    torch.manual_seed(0)
+    plain, maps = torch.nn.Conv2d(shape[1], 70, 3, padding=1), torch.randn(shape)
+    torch.testing.assert_close(Winograd(plain)(maps), plain(maps), atol=1e-4, rtol=0)
 
 
 def test_tuning_the_networks_changes_no_score(byra):

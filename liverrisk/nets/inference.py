@@ -7,13 +7,19 @@ from torch import nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from liverrisk.nets.weights import Network, channels_last
+from liverrisk.nets.winograd import Winograd
 
 
 def tuned(network: Network) -> Network:
     """On a GPU if there is one, and always in float32: the steatosis head magnifies rounding."""
     _fold_batch_norms(network.eval().requires_grad_(False))
-    torch.backends.cudnn.allow_tf32 = False
-    return channels_last(network.to("cuda" if torch.cuda.is_available() else "cpu"))
+    if torch.cuda.is_available():
+        torch.backends.cudnn.allow_tf32 = False
+        return channels_last(network.cuda())
+    for name, layer in list(network.named_modules()):
+        if isinstance(layer, nn.Conv2d) and Winograd.suits(layer):
+            network.set_submodule(name, Winograd(layer))
+    return channels_last(network)
 
 
 def share_cores(threads: int) -> None:
