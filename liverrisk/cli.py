@@ -1,24 +1,29 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
 
 import getpass
-import json
 import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from datetime import date, datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
 import typer
-from rich.console import Console
-from rich.progress import Progress as ProgressBars
-from rich.progress import TaskID
 
 from liverrisk import settings
+from liverrisk.commands.common import (
+    AsJson,
+    AsOf,
+    Db,
+    day_option,
+    existing,
+    finish,
+    progress_bars,
+    refusals,
+)
+from liverrisk.commands.model import model
+from liverrisk.commands.train import train
 from liverrisk.records.errors import RefusedError
-from liverrisk.records.progress import Progress
 from liverrisk.records.views import GROUP_VIEWPOINT, ViewGroup, Viewpoint
 from liverrisk.reports import terminal
 
@@ -29,8 +34,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-train = typer.Typer(help="Fit and validate a model on the registry.", no_args_is_help=True)
 app.add_typer(train, name="train")
+app.add_typer(model, name="model")
 
 
 class DateOrder(StrEnum):
@@ -43,19 +48,10 @@ class DecimalMark(StrEnum):
     COMMA = "comma"
 
 
-def _day_option(name: str, description: str) -> Any:
-    return typer.Option(name, formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help=description)
-
-
 def _pairs_option(metavar: str, description: str) -> Any:
     return typer.Option(metavar=metavar, help=f"{description} May be repeated.")
 
 
-Db = Annotated[Path | None, typer.Option(envvar=settings.REGISTRY_VARIABLE, help="The registry.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
-AsOf = Annotated[datetime | None, _day_option("--as-of", "Use only records up to this day.")]
-Activate = Annotated[bool, typer.Option("--activate", help="Use it, if it passes.")]
-By = Annotated[str | None, typer.Option(help="Who activates it.")]
 Port = Annotated[int, typer.Option(min=1, max=65535)]
 
 
@@ -70,10 +66,10 @@ def demo(
     from liverrisk.demo.build import ensure_demo
 
     path = db or settings.demo_path()
-    with _refusals(as_json), _progress() as progress:
+    with refusals(as_json), progress_bars() as progress:
         built = ensure_demo(path, date.today(), progress)
     if build_only:
-        _finish(
+        finish(
             {"db": str(path), "built": built}, as_json, lambda _: f"The demo is ready in {path}."
         )
     _serve(path, "127.0.0.1", port)
@@ -95,7 +91,7 @@ def serve(
     from liverrisk.registry.database import Registry
 
     path = db or settings.registry_path()
-    with _refusals(as_json=False):
+    with refusals(as_json=False):
         settings.check_local(host)
         with Registry(path):
             pass
@@ -110,7 +106,7 @@ def import_files(
     db: Db = None,
     patient: Annotated[str | None, typer.Option(help="Accept only this patient's data.")] = None,
     day: Annotated[
-        datetime | None, _day_option("--date", "For what has no date of its own.")
+        datetime | None, day_option("--date", "For what has no date of its own.")
     ] = None,
     view: Annotated[
         str | None, typer.Option(help=f"{', '.join([*ViewGroup, *Viewpoint])}.")
@@ -147,6 +143,7 @@ def import_files(
     from liverrisk.workflows.refusals import refused_rows_csv
     from liverrisk.workflows.scoring import score_waiting
     from liverrisk.workflows.sources import save_answers, saved_answers
+    from liverrisk.workflows.tracking import predict_recent_visits
 
     try:
         flags = answers_from_flags(
@@ -161,9 +158,9 @@ def import_files(
     viewpoint, today, actor = _viewpoint(view), date.today(), getpass.getuser()
 
     with (
-        _refusals(as_json),
+        refusals(as_json),
         Registry(db or settings.registry_path()) as registry,
-        _progress() as progress,
+        progress_bars() as progress,
     ):
         answers = {**saved_answers(registry, source or ""), **flags}
         sources = [each for path in paths for each in sources_at(path)]
@@ -177,11 +174,12 @@ def import_files(
         if refused and summary.refused:
             refused.write_bytes(refused_rows_csv(preview))
         score_waiting(registry, progress)
+        predict_recent_visits(registry, today)
         unassessed = saving.not_assessed(registry, summary)
     incomplete = bool(summary.refused or summary.held or unassessed)
     document = documents.import_document(summary, preview, unassessed)
     document["simulated"] = registry.simulated
-    _finish(document, as_json, terminal.import_text, incomplete=incomplete)
+    finish(document, as_json, terminal.import_text, incomplete=incomplete)
 
 
 @app.command()
@@ -194,9 +192,9 @@ def withdraw(
     """Take back a whole import."""
     from liverrisk.workflows.corrections import withdraw_import
 
-    with _refusals(as_json), _existing(db) as registry:
+    with refusals(as_json), existing(db) as registry:
         withdraw_import(registry, getpass.getuser(), import_id, reason)
-    _finish({"withdrawn": import_id}, as_json, lambda _: f"Import {import_id} is withdrawn.")
+    finish({"withdrawn": import_id}, as_json, lambda _: f"Import {import_id} is withdrawn.")
 
 
 @app.command()
@@ -204,10 +202,14 @@ def patient(patient_id: str, db: Db = None, as_of: AsOf = None, as_json: AsJson 
     """Review one patient."""
     from liverrisk.workflows.documents import patient_document
     from liverrisk.workflows.review import review
+    from liverrisk.workflows.tracking import remember_shown
 
-    with _refusals(as_json), _existing(db) as registry:
-        document = patient_document(review(registry, patient_id, _day(as_of)))
-    _finish(document, as_json, terminal.patient_text)
+    with refusals(as_json), existing(db) as registry:
+        reviewed = review(registry, patient_id, _day(as_of))
+        if not as_of:
+            remember_shown(registry, reviewed)
+        document = patient_document(reviewed)
+    finish(document, as_json, terminal.patient_text)
 
 
 @app.command()
@@ -216,11 +218,11 @@ def worklist(db: Db = None, as_of: AsOf = None, as_json: AsJson = False) -> None
     from liverrisk.workflows.documents import worklist_document
     from liverrisk.workflows.worklist import as_of_day
 
-    with _refusals(as_json), _existing(db) as registry:
+    with refusals(as_json), existing(db) as registry:
         document = worklist_document(as_of_day(registry, _day(as_of)))
         if registry.simulated:
             print(terminal.SIMULATED, file=sys.stderr)
-    _finish(document, as_json, terminal.worklist_text)
+    finish(document, as_json, terminal.worklist_text)
 
 
 @app.command()
@@ -234,84 +236,11 @@ def score(
     from liverrisk.workflows.documents import score_document
     from liverrisk.workflows.scoring import score_files
 
-    with _refusals(as_json), _progress() as progress:
+    with refusals(as_json), progress_bars() as progress:
         scored = score_files([each for path in paths for each in sources_at(path)], masks, progress)
     document = list(map(score_document, scored))
     incomplete = not all(each["assessed"] for each in document)
-    _finish(document, as_json, terminal.score_text, incomplete=incomplete)
-
-
-@train.command("risk")
-def train_risk(
-    db: Db = None,
-    activate: Activate = False,
-    by: By = None,
-    as_json: AsJson = False,
-) -> None:
-    """Fit Cox models and survival forests for HCC, fuse them, and validate them by patient."""
-    from liverrisk.workflows import risk_training
-    from liverrisk.workflows.documents import training_document
-
-    _check_activation(activate, by)
-    with _refusals(as_json), _existing(db) as registry, _progress() as progress:
-        model_id, card = risk_training.train_risk(
-            registry, by or getpass.getuser(), date.today(), progress
-        )
-        activated = activate and not card.objections
-        if activated:
-            risk_training.activate(registry, str(by), model_id)
-    document = {**training_document(model_id, card), "activated": activated}
-    _finish(document, as_json, terminal.training_text, incomplete=activate and not activated)
-
-
-@train.command("steatosis", help="Fit steatosis to this registry's biopsies and CAP.")
-@train.command(
-    "fibrosis", help="Fit a stage to biopsies and stiffness, and smooth or rough to readings."
-)
-@train.command("views", help="Fit viewpoints to those that people have set.")
-def train_head(
-    context: typer.Context,
-    db: Db = None,
-    activate: Activate = False,
-    by: By = None,
-    as_json: AsJson = False,
-) -> None:
-    from liverrisk.ultrasound.heads import Task
-    from liverrisk.workflows import head_training
-    from liverrisk.workflows.documents import head_document
-
-    _check_activation(activate, by)
-    task = Task(str(context.info_name))
-    with _refusals(as_json), _existing(db) as registry, _progress() as progress:
-
-        def trained(task: Task) -> dict[str, Any]:
-            model_id, card = head_training.train(
-                registry, by or getpass.getuser(), task, date.today(), progress
-            )
-            if activated := activate and not card.objections:
-                head_training.activate(registry, str(by), task, model_id)
-            return {**head_document(model_id, card), "activated": activated}
-
-        document = trained(task)
-        if task is Task.FIBROSIS:
-            try:
-                document["contour"] = trained(Task.CONTOUR)
-            except RefusedError as error:
-                document |= {"contour": None, "contour_reason": str(error)}
-    _finish(
-        document, as_json, terminal.head_text, incomplete=activate and not document["activated"]
-    )
-
-
-def _check_activation(activate: bool, by: str | None) -> None:
-    if activate and not (by or "").strip():
-        raise typer.BadParameter("--activate needs --by NAME.")
-
-
-def _existing(db: Path | None) -> Any:
-    from liverrisk.registry.database import Registry
-
-    return Registry(db or settings.registry_path(), create=False)
+    finish(document, as_json, terminal.score_text, incomplete=incomplete)
 
 
 def _day(moment: datetime | None) -> date:
@@ -333,48 +262,3 @@ def _serve(path: Path, host: str, port: int) -> NoReturn:
     from liverrisk.ui.server import run_streamlit
 
     run_streamlit(host, port)
-
-
-@contextmanager
-def _progress() -> Iterator[Progress]:
-    tasks: dict[str, TaskID] = {}
-    console = Console(stderr=True)
-    with ProgressBars(
-        console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False
-    ) as bars:
-
-        def report(stage: str, done: int, total: int) -> None:
-            if stage not in tasks:
-                tasks[stage] = bars.add_task(stage)
-                if not console.is_terminal:
-                    console.print(f"{stage}...")
-            bars.update(tasks[stage], completed=done, total=total)
-
-        yield report
-
-
-@contextmanager
-def _refusals(as_json: bool) -> Iterator[None]:
-    try:
-        yield
-    except (RefusedError, OSError) as error:
-        if as_json:
-            print(json.dumps({"error": str(error)}))
-        else:
-            print(terminal.printable(str(error)), file=sys.stderr)
-        raise typer.Exit(1) from error
-    except Exception as error:
-        if as_json:  # Its message is left out, since it may quote a patient's record.
-            print(json.dumps({"error": f"LiverRisk failed with {type(error).__name__}."}))
-        raise
-
-
-def _finish(
-    document: Any, as_json: bool, as_text: Callable[[Any], str], *, incomplete: bool = False
-) -> NoReturn:
-    if as_json:
-        print(json.dumps(document, indent=1, default=date.isoformat, allow_nan=False))
-    else:
-        sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-        print(terminal.printable(as_text(document)))
-    raise typer.Exit(int(incomplete))

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from liverrisk.clinical.scans import scans_of
-from liverrisk.ui import images, patient_charts, patient_records, patient_summary
+from liverrisk.ui import images, patient_charts, patient_records, patient_risk, patient_summary
 from liverrisk.ui.clinic_day import show_stepper
 from liverrisk.ui.next_step import show_plan
 from liverrisk.ui.page import download, enter
@@ -11,6 +11,7 @@ from liverrisk.ui.patient_form import edit_dialog
 from liverrisk.ui.picker import REVIEWED, UPLOADING, choose_patient, open_patient
 from liverrisk.ui.record_forms import KINDS, kind_of, record_dialog
 from liverrisk.workflows.review import review
+from liverrisk.workflows.tracking import remember_shown
 
 clinic = enter()
 who, tools = st.columns(2, vertical_alignment="center")
@@ -22,6 +23,7 @@ if patient_id is None:
     st.stop()
 
 patient = review(clinic.registry, patient_id, clinic.today)
+remember_shown(clinic.registry, patient)
 
 
 def as_pdf() -> bytes:
@@ -50,11 +52,13 @@ trends, beside = st.columns([3, 2], gap="medium")
 with trends:
     patient_charts.show_trends(patient)
 with beside.container(gap="xsmall"):
-    patient_charts.show_risk(patient)
+    patient_risk.show_risk(patient)
     patient_charts.show_view_groups(patient)
 
-pictures, lobe, labs, scores, records, history = st.tabs(
-    ["Images", "Left lobe", "Labs", "Scores", "Records", "History"], key="detail", on_change="rerun"
+pictures, lobe, labs, scores, risk, records, history = st.tabs(
+    ["Images", "Left lobe", "Labs", "Scores", "Risk", "Records", "History"],
+    key="detail",
+    on_change="rerun",
 )
 if pictures.open:
     with pictures:
@@ -68,6 +72,9 @@ if labs.open:
 if scores.open:
     with scores:
         patient_records.show_scores(patient)
+if risk.open:
+    with risk:
+        patient_risk.show_risk_detail(clinic, patient)
 if records.open:
     with records:
         patient_records.show_records(clinic, patient)

@@ -76,11 +76,10 @@ def test_the_wheel_trains_and_activates_a_model(installed, demo_file, tmp_path):
     assert trained["patients"] > 400 > trained["events"] >= 100
     c_index = {name: model["c_index"] for name, model in trained["models"].items()}
     assert list(c_index) == ["amap", "cox", "forest", "fused"]
-    assert (
-        trained["with_images"]["models"]["fused"]["c_index"]
-        > c_index["fused"]
-        > c_index["amap"]
-        > 0.6
+    without = trained["analyses"]["Everyone"]["clinical"]["models"]["fused"]["c_index"]
+    assert c_index["fused"] > without > c_index["amap"] > 0.6
+    assert all(
+        each["clinical"] for name, each in trained["analyses"].items() if name != "Other causes"
     )
     risk = cli("patient", "DEMO3", *db)[1]["risk"]
     assert (risk["standing"], risk["used_images"]) == ("simulated", True)

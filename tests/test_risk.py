@@ -1,34 +1,40 @@
 """From a registry's records to a model, and from the model to a patient's risk."""
 
 import shutil
+import threading
 from datetime import date
 
 import numpy as np
 import pandas as pd
 import pytest
+import safetensors.numpy
 
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.standing import CannotAssess, Standing
-from liverrisk.registry import reading
+from liverrisk.registry import jobs, reading
 from liverrisk.registry.database import Registry
-from liverrisk.risk.follow_up import with_follow_up
+from liverrisk.risk import model_file
+from liverrisk.risk.steps import Step
+from liverrisk.risk.training_set import TrainingSet
 from liverrisk.risk.visits import known_on, visit_dates
+from liverrisk.service.jobs import run_next
 from liverrisk.ultrasound.studies import by_view_group
-from liverrisk.workflows import risk_training
+from liverrisk.workflows import risk_models, risk_training, tracking
 from liverrisk.workflows.review import review
-from tests.support import LAB_HEADER, TODAY, bring
+from liverrisk.workflows.risk_documents import risk_document
+from tests.support import LAB_HEADER, TODAY, bring, cli
 
 
 def tables_of(registry):
     return reading.load(registry, "any version")
 
 
-def cohort_sheet(patients, informative=True):
-    rng = np.random.default_rng(0)
+def cohort_sheet(patients, informative=True, seed=0, rate=0.05):
+    rng = np.random.default_rng(seed)
     age, platelets = rng.uniform(40, 75, patients), rng.uniform(60, 260, patients)
     afp = np.exp(rng.normal(1.5, 0.7, patients))
     risk = 0.04 * (age - 58) - 0.008 * (platelets - 160) + np.log(afp) - 1.5
-    rates = [0.05 * np.exp(risk * informative), np.full(patients, 0.04)]
+    rates = [rate * np.exp(risk * informative), np.full(patients, 0.04)]
     times = np.column_stack(
         [*(rng.exponential(1 / rate) for rate in rates), rng.uniform(1, 4.5, patients)]
     )
@@ -52,7 +58,7 @@ def trained_file(tmp_path_factory):
     path = tmp_path_factory.mktemp("trained") / "registry.duckdb"
     with Registry(path) as registry:
         bring(registry, cohort_sheet(600))
-        risk_training.activate(
+        risk_models.activate(
             registry, "A. Tester", risk_training.train_risk(registry, "tester", TODAY)[0]
         )
     return path
@@ -87,15 +93,55 @@ def test_follow_up_ends_at_the_first_event_or_the_last_contact(registry):
     outcomes = "patient_id,date,event\n007,2022-01-01,HCC\n007,2022-09-01,death\n"
     bring(registry, {"labs": LAB_HEADER + rows, "outcomes": outcomes})
     tables = tables_of(registry)
-    usable, left_out = with_follow_up(visit_dates(tables), tables)
-    assert usable["event"].tolist() == [1, 1, 0, 0, 0]
-    assert (usable["years"] * 365.25).round().tolist() == [731, 365, 882, 516, 182]
-    assert list(left_out.values()) == [1, 1, 1, 2]
+    training = TrainingSet.of([(tables, by_view_group(tables.images))])
+    assert training.rows["event"].tolist() == [1, 1, 0, 0, 0]
+    assert (training.rows["years"] * 365.25).round(1).tolist() == [731, 365, 882.5, 516.5, 182.5]
+    assert list(training.visits_left_out.values()) == [1, 1, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("reports", "recorded", "visits", "days_to_hcc"),
+    [
+        ("", "2022-01-01", 3, 731),
+        ("2021-11-01,CT,LR-5;2021-12-01,MRI,LR-5", "2022-01-01", 3, 670),
+        ("2021-11-01,CT,LR-5", None, 3, 670),
+        ("2021-11-01,CT,LR-M", "2022-01-01", 3, 670),
+        ("2021-06-01,ultrasound,US-3;2021-07-01,CT,LR-3", "2022-01-01", 2, 731),
+        ("2021-06-01,ultrasound,US-3;2021-07-01,CT,negative", "2022-01-01", 3, 731),
+        ("2021-07-01,CT,LR-5;2021-08-01,MRI,negative", None, 3, None),
+        ("2021-11-01,CT,LR-4", None, 3, None),
+    ],
+)
+def test_hcc_dates_from_its_first_diagnostic_study_and_its_work_up_is_left_out(
+    registry, reports, recorded, visits, days_to_hcc
+):
+    days = ["2020-01-01", "2021-01-01", "2021-06-01"]
+    bring(registry, LAB_HEADER + "".join(f"007,{day},INR,1,\n" for day in days))
+    if reports:
+        rows = "".join(f"007,{row}\n" for row in reports.split(";"))
+        assert not bring(registry, f"patient_id,date,modality,category\n{rows}").refused
+    if recorded:
+        bring(registry, f"patient_id,date,event\n007,{recorded},HCC\n")
+    tables = tables_of(registry)
+    rows = TrainingSet.of([(tables, by_view_group(tables.images))]).rows
+    first = rows.iloc[0]
+    assert (len(rows), round(first["years"] * 365.25) if first["event"] else None) == (
+        visits,
+        days_to_hcc,
+    )
+
+
+def test_hcc_at_entry_is_left_out_and_counted(registry):
+    bring(registry, LAB_HEADER + "007,2020-01-01,AFP,400,ng/mL\nA2,2020-01-01,AFP,4,ng/mL\n")
+    bring(registry, "patient_id,date,event\n007,2020-05-15,HCC\nA2,2020-05-15,HCC\n")
+    tables = tables_of(registry)
+    training = TrainingSet.of([(tables, by_view_group(tables.images))])
+    assert (len(training.rows), training.patients_left_out) == (1, {"with HCC already at entry": 1})
 
 
 def test_a_registry_with_no_model_shows_the_published_risk_and_says_what_it_needs(registry):
     risk = visit(registry, "2026-03-04")
-    assert (risk.standing, "50 patients" in risk.latest.reason) == (Standing.PUBLISHED, True)
+    assert (risk.standing, "25 patients" in risk.latest.reason) == (Standing.PUBLISHED, True)
     with pytest.raises(RefusedError, match="has 0 such patients"):
         risk_training.train_risk(registry, "tester", TODAY)
 
@@ -109,16 +155,14 @@ def test_risk_follows_the_labs_and_later_records_change_no_earlier_risk(trained)
     first = visit(trained, "2025-09-01", afp="3", platelets="220")
     second = visit(trained, "2026-03-01", afp="9", platelets="80")
     assert second.standing is Standing.VALIDATED_REGISTRY
-    assert second.latest.at("fused", 3) > 3 * first.latest.at("fused", 3)
-    assert second.by_visit[date(2025, 9, 1)].at("fused", 3) == pytest.approx(
-        first.latest.at("fused", 3)
-    )
+    assert second.latest.at(3) > 3 * first.latest.at(3)
+    assert second.by_visit[date(2025, 9, 1)].at(3) == pytest.approx(first.latest.at(3))
     assert review(trained, "007", date(2026, 2, 28)).risk.day == date(2025, 9, 1)
 
 
 def test_no_horizon_goes_beyond_follow_up(trained):
     risk = visit(trained, "2026-03-01")
-    assert (risk.horizons_years, len(risk.latest.curves["fused"])) == ([1, 3], 12)
+    assert (risk.latest.horizons_years, len(risk.latest.curves["fused"])) == ([1, 3], 12)
 
 
 @pytest.mark.parametrize(
@@ -137,16 +181,17 @@ def test_no_number_after_a_diagnosis_or_once_the_model_is_put_away(trained):
     visit(trained, "2026-03-01")
     bring(trained, "patient_id,date,event\n007,2026-04-01,HCC\n")
     assert "after HCC" in review(trained, "007", TODAY).risk.latest.reason
-    risk_training.activate(trained, "A. Tester", None)
+    risk_models.activate(trained, "A. Tester", None)
     assert isinstance(review(trained, "007", date(2026, 3, 1)).risk.latest, CannotAssess)
 
 
 def test_a_model_of_noise_cannot_be_activated(empty):
     bring(empty, cohort_sheet(600, informative=False))
     model_id, card = risk_training.train_risk(empty, "tester", TODAY)
-    assert card.clinical.events >= 50
+    assert card.evaluation.events >= 50
+    assert card.evaluation.models["fused"].c_index.value == pytest.approx(0.5, abs=0.07)
     with pytest.raises(RefusedError, match="cannot be told from chance"):
-        risk_training.activate(empty, "A. Tester", model_id)
+        risk_models.activate(empty, "A. Tester", model_id)
 
 
 def test_a_scan_and_its_bloods_on_nearby_days_are_one_visit(registry):
@@ -163,6 +208,124 @@ def test_a_lone_later_result_does_not_make_old_labs_fresh(trained):
 
 def test_no_number_for_a_kind_of_patient_that_training_never_saw(empty):
     bring(empty, cohort_sheet(600).replace(",m,", ",f,"))
-    risk_training.activate(empty, "A. Tester", risk_training.train_risk(empty, "tester", TODAY)[0])
+    risk_models.activate(empty, "A. Tester", risk_training.train_risk(empty, "tester", TODAY)[0])
     bring(empty, "patient_id,birth_date,sex\n007,1961-03-14,male\n")
     assert "trained on: sex" in visit(empty, "2026-03-01").latest.reason
+
+
+def test_the_risk_is_explained_by_what_raises_it_and_what_has_changed(trained):
+    visit(trained, "2025-09-01", afp="4", platelets="240")
+    risk = visit(trained, "2026-03-01", afp="9", platelets="240")
+    effects = {each.factor: each.change for each in risk.factors}
+    assert effects["AFP"] > 0 > effects["platelets"]
+    assert (risk.changes[0].factor, risk.changes[0].earlier_value) == ("AFP", "4 ng/mL")
+    assert risk.changes[0].change == pytest.approx(
+        risk.latest.at(3) - risk.previous[1].at(3), abs=0.02
+    )
+    document = risk_document(review(trained, "007", TODAY))
+    low, high = document["interval"]["3"]
+    assert low < document["models"]["fused"]["3"] < high
+    assert document["in_words"][0].startswith(f"About {100 * risk.latest.at(3):.0f} in 100 people")
+    assert "No model with images" in document["images_reason"]
+
+
+def test_with_thirty_events_the_published_score_is_recalibrated_and_no_more(empty):
+    bring(empty, cohort_sheet(210, seed=3))
+    assert 25 <= risk_training.evidence(empty, TODAY)[Step.CLINICAL] < 40
+    model_id, card = risk_training.train_risk(empty, "tester", TODAY)
+    assert (card.steps, "needs 50" in card.objections[Step.CLINICAL][0]) == (
+        [Step.RECALIBRATED],
+        True,
+    )
+    assert "fused" in card.evaluation.models
+    risk_models.activate(empty, "A. Tester", model_id)
+    bring(empty, "patient_id,birth_date,sex\n007,1961-03-14,male\n")
+    assert list(visit(empty, "2026-03-01", afp="").latest.curves) == ["amap_recalibrated"]
+    bring(
+        empty, "patient_id,birth_date,sex,aetiology,antiviral\nB,1961-03-14,male,hepatitis B,no\n"
+    )
+    bring(
+        empty,
+        "patient_id,date,platelets 10^9/L,albumin g/L,bilirubin umol/L\nB,2026-03-01,150,40,15\n",
+    )
+    assert "untreated" in review(empty, "B", TODAY).risk.latest.reason
+
+
+def test_with_fewer_it_is_fitted_for_research_only(empty):
+    bring(empty, cohort_sheet(150, seed=3))
+    model_id, card = risk_training.train_risk(empty, "tester", TODAY)
+    with pytest.raises(
+        RefusedError, match=f"has {card.evaluation.events} patients with HCC, and needs 25"
+    ):
+        risk_models.activate(empty, "A. Tester", model_id)
+
+
+def test_a_model_travels_to_another_clinic_and_must_pass_there(trained_file, tmp_path):
+    file, home = tmp_path / "model.safetensors", ("--db", shutil.copy(trained_file, tmp_path))
+    ((model_id,),) = [[each["model_id"]] for each in cli("model", "list", *home)[1]]
+    assert cli("model", "export", model_id, file, *home)[0] == 0
+    assert "exists" in cli("model", "card", model_id, file, *home)[1]["error"]
+    assert cli("model", "card", model_id, tmp_path / "card.pdf", *home)[0] == 0
+
+    def elsewhere(name, rate, model=file, **kind):
+        with Registry(tmp_path / name, **kind) as registry:
+            bring(registry, cohort_sheet(800, seed=1, rate=rate))
+        return cli("model", "import", model, "--activate", "--by", "B", "--db", tmp_path / name)
+
+    code, alike = elsewhere("alike", 0.05)
+    assert (code, alike["step"], alike["origin"]["clinic"]) == (0, "clinical", "an unnamed clinic")
+    assert alike["patients"] > 700 > alike["origin"]["patients"]
+    code, sicker = elsewhere("sicker", 0.15)
+    assert (code, "Observed over predicted" in sicker["objections"][0]) == (1, True)
+    assert "demo" in elsewhere("demo", 0.05, simulated=True)[1]["error"]
+    assert "not a risk model" in elsewhere("pdf", 0.05, tmp_path / "card.pdf")[1]["error"]
+
+
+def test_a_model_file_holds_no_patient_and_a_damaged_one_is_refused(trained):
+    used = risk_models.in_use(trained)
+    data = risk_models.export_model(trained, used.model_id)
+    assert b'"C17"' not in data
+    arrays = safetensors.numpy.load(data)
+    assert not any(len(each) == used.model.card.evaluation.visits for each in arrays.values())
+    looping = {**arrays, "clinical/forest/children": arrays["clinical/forest/children"] * 0}
+    for damaged in (data[:-9], safetensors.numpy.save(looping), b""):
+        with pytest.raises(RefusedError, match="damaged"):
+            model_file.from_bytes(damaged)
+
+
+def test_training_in_the_background_survives_a_restart_and_can_be_rolled_back(trained):
+    first, stop = risk_models.in_use(trained).model_id, threading.Event()
+    for _ in range(2):
+        jobs.submit(trained, jobs.JobKind.TRAIN_RISK, "tester")
+    stop.set()
+    assert (run_next(trained, stop), len(risk_models.risk_models(trained))) == (False, 1)
+    stop.clear()
+    assert [run_next(trained, stop), run_next(trained, stop)] == [True, False]
+    risk_models.activate(trained, "A. Tester", risk_models.risk_models(trained)[0].model_id)
+    for expected in (first, None):
+        assert risk_models.previous_model(trained) == expected
+        risk_models.activate(trained, "A. Tester", expected)
+
+
+def test_a_job_that_is_refused_says_why(empty):
+    jobs.submit(empty, jobs.JobKind.TRAIN_RISK, "tester")
+    run_next(empty, threading.Event())
+    assert "Training needs" in jobs.latest(empty, jobs.JobKind.TRAIN_RISK).failure
+
+
+@pytest.mark.parametrize(("rate", "drifted"), [(0.05, False), (0.2, True)])
+def test_outcomes_are_tracked_against_what_was_predicted_at_the_time(trained, rate, drifted):
+    model_id, then = risk_models.in_use(trained).model_id, date(2021, 1, 20)
+    sheet = cohort_sheet(500, seed=2, rate=rate).replace("\nC", "\nN")
+    bring(trained, sheet, day=date(2021, 1, 1))
+    for _ in range(2):
+        tracking.predict_recent_visits(trained, then)
+    early = tracking.track(trained, model_id, then)
+    assert (450 < early.predictions <= 500, early.evaluation) == (True, None)
+    tracked = tracking.track(trained, model_id, TODAY)
+    assert tracked.evaluation.models["at_the_time"].c_index.value > 0.65
+    assert tracked.drifted is drifted
+    shown = review(trained, "N7", then)
+    tracking.remember_shown(trained, shown)
+    (kept,) = tracking.predicted_for(trained, shown.history.key)["3"]
+    assert kept == pytest.approx(shown.risk.latest.at(3))

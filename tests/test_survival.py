@@ -1,97 +1,163 @@
-"""The survival code, against scikit-survival, closed forms and cohorts with known hazards."""
+"""The survival code, against other libraries, real cohorts and cohorts with known hazards."""
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
-from sksurv.metrics import concordance_index_censored
-from sksurv.nonparametric import cumulative_incidence_competing_risks
+from lifelines import CoxPHFitter
+from scipy.special import expit, logit
+from sksurv.ensemble import RandomSurvivalForest
+from sksurv.util import Surv
 
-from liverrisk.risk import fusion, validation
-from liverrisk.risk.forest import Forest, grow
+from benchmarks import cohorts
+from benchmarks.simulated import cohort
+from liverrisk.risk.cox import Cox
+from liverrisk.risk.forest import Forest
 from liverrisk.risk.fusion import Fusion
-from liverrisk.risk.landmarks import GRID_YEARS, Landmarks, Predictors
-from liverrisk.stats.survival import CAUSE, concordance, cumulative_incidence
+from liverrisk.risk.landmarks import Landmarks, Predictors, at_years
+from liverrisk.risk.performance import evaluate
+from liverrisk.risk.proportional import changing_effects
+from liverrisk.risk.validation import out_of_fold
+from liverrisk.stats.prediction import Outcomes, estimate
+from liverrisk.stats.survival import CAUSE, COMPETING
 
 
-def cohort(patients, seed=0, effect=0.8):
-    """HCC at 0.06 a year times exp(effect * x), against death at 0.15 a year."""
-    rng = np.random.default_rng(seed)
-    x = rng.normal(size=patients)
-    rates = np.column_stack(
-        [np.full(patients, 0.08), 0.06 * np.exp(effect * x), np.full(patients, 0.15)]
-    )
-    times = rng.exponential(1 / rates)
-    covariates = pd.DataFrame({"x": x, "noise": rng.normal(size=patients)})
-    return Landmarks(
-        Predictors(covariates), np.arange(patients), times.min(axis=1), times.argmin(axis=1)
-    )
+def outcomes_of(data):
+    return Outcomes(data.years, data.event, data.patient)
 
 
-def test_concordance_agrees_with_scikit_survival():
-    data = cohort(300)
-    event, years = (data.event == CAUSE).astype(int), np.ceil(data.years * 4)
-    risk = data.predictors.covariates["x"].round(1).to_numpy()
-    ours = concordance(risk, years, event, data.patient, np.inf)
-    assert ours.value == pytest.approx(
-        concordance_index_censored(event == 1, years, risk)[0], abs=1e-5
-    )
-    assert ours.low < ours.value < ours.high
+def c_indices(risks, data):
+    return {name: each.c_index.value for name, each in evaluate(risks, data, [3, 5]).models.items()}
 
 
-def test_repeating_each_visit_does_not_narrow_the_interval():
-    data = cohort(200)
-    once, often = (
-        concordance(
-            each.predictors.covariates["x"].to_numpy(), each.years, each.event, each.patient, 5
-        )
-        for each in (data, data[np.arange(200).repeat(6)])
-    )
-    assert (often.low, often.high) == pytest.approx((once.low, once.high), abs=1e-4)
-
-
-def test_cumulative_incidence_agrees_with_scikit_survival():
-    data = cohort(500)
-    years = np.ceil(data.years * 4) / 4
-    times, incidence = cumulative_incidence_competing_risks(data.event, years)
-    assert cumulative_incidence(years, data.event, 3) == pytest.approx(
-        incidence[CAUSE][times == 3][0]
-    )
+def test_the_penalised_cox_model_is_lifelines():
+    data = cohort(400)[0]
+    data = replace(data, years=np.ceil(data.years * 12) / 12)
+    table = data.predictors.covariates
+    table = (table - table.mean()) / table.std()
+    rows = table.assign(years=data.years, hit=data.event == CAUSE)
+    theirs = CoxPHFitter(penalizer=0.05).fit(rows, "years", "hit")
+    ours = Cox.fit(table.to_numpy(), data, CAUSE, np.full(12, 0.05 * 400), refits=False)
+    assert ours.coefficients[0] == pytest.approx(theirs.params_.to_numpy(), abs=1e-3)
 
 
 def test_the_stored_forest_predicts_as_scikit_survivals_does():
-    data = cohort(400)
-    matrix = data.predictors.covariates.to_numpy(np.float32)
-    fitted = grow(matrix, data, CAUSE)
+    data = cohort(400)[0]
+    matrix, (steps, happened) = data.predictors.covariates.to_numpy("f"), data.in_steps(CAUSE)
+    fitted = RandomSurvivalForest(20, random_state=0).fit(matrix, Surv.from_arrays(happened, steps))
     theirs = fitted.predict_cumulative_hazard_function(matrix, return_array=True)
-    assert Forest.from_fitted(fitted).cumulative_hazard(matrix) == pytest.approx(theirs, abs=1e-5)
+    assert Forest.of_trees(fitted.estimators_).cumulative_hazard(matrix) == pytest.approx(
+        theirs, abs=1e-5
+    )
 
 
-def test_predicted_risk_is_the_true_cumulative_incidence_not_one_minus_survival():
-    data = cohort(4000)
-    model = fusion.from_bytes(fusion.to_bytes({"model": Fusion.fit(data)}))["model"]
-    fresh = cohort(1000, seed=1).predictors
-    hazard = 0.06 * np.exp(0.8 * fresh.covariates[["x"]].to_numpy())
-    truth = hazard / (hazard + 0.15) * (1 - np.exp(-(hazard + 0.15) * GRID_YEARS))
-    assert (1 - np.exp(-hazard * 5)).mean() > truth[:, -1].mean() + 0.07
-    risks = model.risk(fresh)
-    for name, tolerance in (("cox", 0.015), ("forest", 0.05), ("fused", 0.03)):
-        assert np.abs(risks[name] - truth).mean() < tolerance, name
-        assert risks[name][:, -1].mean() == pytest.approx(truth[:, -1].mean(), abs=0.02), name
+@pytest.mark.parametrize("uno", [False, True])
+def test_concordance_with_competing_events_is_the_count_of_pairs(uno):
+    data, truth = cohort(300)
+    risk, outcomes = at_years(truth, 3), outcomes_of(data)
+    weight = np.add(*outcomes.weights(5)) if uno else np.ones(300)
+    agreed = pairs = 0
+    for case in np.flatnonzero((data.event == CAUSE) & (data.years <= 5)):
+        outlasts = data.years > data.years[case]
+        other = np.where(outlasts, weight[case], weight * (data.event == COMPETING))
+        agreed, pairs = (
+            agreed + weight[case] * other @ (risk < risk[case]),
+            pairs + weight[case] * other.sum(),
+        )
+    assert outcomes.concordance(risk, 5, uno=uno)[0] == pytest.approx(agreed / pairs, abs=1e-5)
+
+
+def test_repeating_each_visit_does_not_narrow_an_interval():
+    data, truth = cohort(200)
+    once, often = (
+        estimate(outcomes_of(data[rows]).concordance(at_years(truth, 3)[rows], 5))
+        for rows in (np.arange(200), np.arange(200).repeat(6))
+    )
+    assert once.high - once.low > 0.1
+    assert (often.low, often.high) == pytest.approx((once.low, once.high), abs=0.005)
+
+
+def test_calibration_and_net_benefit_of_known_risks():
+    data, truth = cohort(30_000)
+    risk, outcomes = at_years(truth, 3), outcomes_of(data)
+    assert outcomes.calibration_slope(risk, 3)[0] == pytest.approx(1, abs=0.05)
+    assert outcomes.calibration_slope(expit(2 * logit(risk)), 3)[0] == pytest.approx(0.5, abs=0.03)
+    assert outcomes.observed_over_expected(risk / 2, 3)[0] == pytest.approx(2, abs=0.06)
+    predicted, observed = outcomes.calibration(risk, 3, 5)
+    assert observed[:, 0] == pytest.approx(predicted, abs=0.012)
+    expected = np.maximum(risk - 0.15, 0).mean() / 0.85
+    assert outcomes.net_benefit(risk, 3, 0.15)[0] == pytest.approx(expected, abs=0.004)
+
+
+@pytest.mark.parametrize("linear", [True, False])
+def test_known_hazards_are_recovered(linear):
+    """The slope is a mean of three, since even 1,000 events leave it uncertain by 0.05."""
+    (fresh, truth), slopes = cohort(30_000, 99, linear=linear), []
+    outcomes = outcomes_of(fresh)
+    for seed in range(3):
+        model = Fusion.fit(cohort(6000, seed, linear=linear)[0], intervals=False)
+        risks = model.risk(fresh.predictors)
+        c_index = {
+            name: outcomes.concordance(at_years(each, 3), 5)[0]
+            for name, each in {**risks, "true": truth}.items()
+        }
+        assert c_index["fused"] > c_index["true"] - (0.02 if linear else 0.025)
+        assert c_index["fused"] > max(c_index["cox"], c_index["forest"]) - 0.005
+        assert risks["fused"].mean(axis=0) == pytest.approx(truth.mean(axis=0), abs=0.015)
+        assert (model.forest_share < 0.5) == linear
+        slopes.append(outcomes.calibration_slope(at_years(risks["fused"], 3), 3)[0])
+    assert 0.9 < np.mean(slopes) < 1.1
+
+
+def test_intervals_hold_the_true_risk_and_narrow_with_evidence():
+    fresh, truth = cohort(300, 99)
+
+    def intervals(patients, seed):
+        low, high = Fusion.fit(cohort(patients, seed)[0]).interval(fresh.predictors)
+        return at_years((low < truth) & (truth < high), 3).mean(), at_years(high - low, 3).mean()
+
+    small, large = (np.mean([intervals(n, seed) for seed in range(3)], axis=0) for n in (500, 3000))
+    assert min(small[0], large[0]) > 0.85
+    assert large[1] < 0.65 * small[1]
 
 
 def test_validation_is_by_patient_so_repeated_visits_cannot_be_memorised():
-    data = cohort(150, effect=0)[np.arange(150).repeat(8)]
-    risks = validation.out_of_fold(data)
-    assert validation.of_curves(risks["forest"], data, 3).c_index.value < 0.58
+    data = cohort(300)[0]
+    data = replace(data, predictors=data.predictors[np.arange(300)[::-1]])[np.arange(300).repeat(8)]
+    assert max(c_indices(out_of_fold(data), data).values()) < 0.58
 
 
-def test_death_in_pbc_is_ranked_as_well_as_the_mayo_model_does(shared):
-    pbc = pd.read_csv(shared / "data" / "cohorts" / "pbc.csv").dropna(subset="protime")
-    covariates = np.log(pbc[["bili", "albumin", "protime"]]).join(pbc[["age", "edema"]])
-    event = pbc["status"].map({0: 0, 2: 1, 1: 2}).to_numpy()
-    data = Landmarks(
-        Predictors(covariates), np.arange(len(pbc)), pbc["time"].to_numpy() / 365.25, event
+def test_the_split_by_time_learns_nothing_from_after_the_cut():
+    data, to_cut = cohort(600)[0], np.linspace(-2, 4, 600)
+    unknown = data.years > to_cut
+    other = replace(data, years=np.where(unknown, data.years + 1, data.years))
+    first, second = (out_of_fold(each, years_to_cut=to_cut)["fused"] for each in (data, other))
+    assert np.isnan(first[:, 0]).tolist() == (to_cut > 0).tolist()
+    np.testing.assert_array_equal(first, second)
+
+
+def test_an_effect_that_fades_is_reported():
+    rng = np.random.default_rng(0)
+    x = pd.DataFrame(rng.normal(size=(1500, 2)), columns=["fades", "steady"])
+    early, late = (rng.exponential(np.exp(-b * x["fades"] - x["steady"] / 2) * 8) for b in (1, 0))
+    years = np.where(early < 1, early, 1 + late)
+    data = Landmarks(Predictors(x), np.arange(1500), years, np.ones(1500, int))
+    assert list(changing_effects(data)) == ["fades"]
+
+
+def test_death_in_pbc(shared):
+    folder = shared / "data" / "cohorts"
+    once, baseline, updated = (
+        c_indices(out_of_fold(data), data)
+        for data in (
+            cohorts.pbc(folder),
+            *(cohorts.pbc_visits(folder, updated=u) for u in (False, True)),
+        )
     )
-    fused = validation.of_curves(validation.out_of_fold(data)["fused"], data, 3)
-    assert fused.c_index.value > 0.82
-    assert fused.observed_over_expected == pytest.approx(1, abs=0.1)
+    assert once["fused"] >= 0.82
+    assert updated["fused"] > baseline["fused"] + 0.03
+    for each in (once, baseline, updated):
+        assert each["fused"] >= max(each.values()) - 0.005
+    model, external = Fusion.fit(cohorts.pbc(folder, cohorts.MAYO[:3])), cohorts.pbc3(folder)
+    assert c_indices(model.risk(external.predictors), external)["fused"] > 0.75

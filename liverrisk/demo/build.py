@@ -20,7 +20,8 @@ from liverrisk.registry.database import Registry
 from liverrisk.reports.spreadsheets import as_csv
 from liverrisk.workflows.policy import set_policy
 from liverrisk.workflows.preview import Choices, prepare
-from liverrisk.workflows.risk_training import activate, train_risk
+from liverrisk.workflows.risk_models import activate
+from liverrisk.workflows.risk_training import train_risk
 from liverrisk.workflows.saving import save
 
 ACTOR = "demo"
@@ -49,13 +50,7 @@ def _fill(registry: Registry, today: date, progress: Progress) -> None:
     library = Library.build(registry, progress)
     numbers = tracked(range(1, PATIENTS + 1), "Simulating patients", progress)
     people = [*telling_cases(today), *(simulate(number, today) for number in numbers)]
-    summary = save(registry, prepare(registry, as_tables(people), Choices(), today), ACTOR, today)
-    assert not summary.refused, summary.refused[0]
-
-    rng = np.random.default_rng(0)
-    studies = [library.study(each.patient_id, scan, rng) for each in people for scan in each.scans]
-    with registry.batch(ACTOR, "Phantom images") as batch:
-        images.append(batch, [row for study in studies for row in study])
+    enrol(registry, people, library, today)
     set_policy(
         registry,
         ACTOR,
@@ -68,6 +63,16 @@ def _fill(registry: Registry, today: date, progress: Progress) -> None:
     )
     model_id, _ = train_risk(registry, ACTOR, today, progress)
     activate(registry, ACTOR, model_id)
+
+
+def enrol(registry: Registry, people: list[Person], library: Library, today: date) -> None:
+    summary = save(registry, prepare(registry, as_tables(people), Choices(), today), ACTOR, today)
+    assert not summary.refused, summary.refused[0]
+
+    rng = np.random.default_rng(0)
+    studies = [library.study(each.patient_id, scan, rng) for each in people for scan in each.scans]
+    with registry.batch(ACTOR, "Phantom images") as batch:
+        images.append(batch, [row for study in studies for row in study])
 
 
 def as_tables(people: list[Person]) -> list[Source]:

@@ -155,7 +155,7 @@ def simulate(number: int, today: date) -> Person:
                 usual_afp + rng.normal(0, 0.2) + tumour_visits**1.5 * rng.exponential(0.45)
             )
             person.draw_blood(day, severity, float(afp), rng)
-            if len(person.scans) % 4 == 0:
+            if not person.scans:
                 person.have_elastography(day, nodularity, fat_percent)
             view = Visualisation.B if fat_percent > 60 else Visualisation.A
             unread = not lesion_mm and rng.random() < (0.7 if (today - day).days < 10 else 0.004)
@@ -176,6 +176,7 @@ def simulate(number: int, today: date) -> Person:
         hcc_per_year = 0.043 * np.exp(
             0.045 * (age_years - 58) + 0.55 * (male - 0.6) + 0.35 * diabetes
             + 1.6 * (severity - 0.55) + 3.2 * (min(nodularity, 1) - 0.5) + 0.8 * (usual_afp - 1.35)
+            + 0.015 * (fat_percent - 25)
         )  # fmt: skip
         other_per_year = 0.022 * np.exp(0.04 * (age_years - 58) + 3.5 * (severity - 0.55))
         if tumour_visits or rng.random() < hcc_per_year / 2:

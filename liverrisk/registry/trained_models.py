@@ -51,3 +51,12 @@ def history(registry: Registry, *tasks: str) -> list[StoredModel]:
 
 def active(registry: Registry, *tasks: str) -> list[StoredModel]:
     return [model for model in history(registry, *tasks) if model.activated_by]
+
+
+def activations(registry: Registry, task: str) -> list[tuple[datetime, str, int | None]]:
+    """When, by whom, and which model if any. Newest first."""
+    return registry.rows(
+        """SELECT recorded_at, actor, model_id FROM activations JOIN batches USING (batch_id)
+           WHERE task = ? ORDER BY batch_id DESC""",
+        str(task),
+    )

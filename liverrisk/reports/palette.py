@@ -22,5 +22,11 @@ MODEL_STYLES = {
     "cox": ("Cox", SKY, "dot"),
     "forest": ("Forest", ORANGE, "dash"),
     "fused": ("Fused", BLUE, "solid"),
+    "amap": ("aMAP", GREY, "dashdot"),
+    "amap_recalibrated": ("aMAP, recalibrated", BLUE, "solid"),
+    "cox_images": ("Cox with images", PURPLE, "dot"),
+    "forest_images": ("Forest with images", VERMILION, "dash"),
+    "fused_images": ("Fused with images", GREEN, "solid"),
+    "at_the_time": ("As predicted at the time", BLUE, "solid"),
 }
 """Label, colour and dash."""

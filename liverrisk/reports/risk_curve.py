@@ -1,25 +1,34 @@
 """The risk of HCC over the years ahead, beside the published rate of the patient's aMAP group."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import plotly.graph_objects as go
 
 from liverrisk.clinical.amap import FIVE_YEAR_RATES
-from liverrisk.records.arrays import Floats
 from liverrisk.reports.palette import GREY, MODEL_STYLES
+from liverrisk.risk.hcc import Prediction
+from liverrisk.risk.landmarks import GRID_YEARS
 
 
-def risk_curve(curves: Mapping[str, Floats], years: Floats, amap_group: str | None) -> go.Figure:
-    figure = go.Figure()
-    for name, curve in curves.items():
+def risk_curve(prediction: Prediction, amap_group: str | None) -> go.Figure:
+    years = [0, *GRID_YEARS[: len(prediction.low)].tolist()]
+    figure = go.Figure().add_scatter(
+        x=years + years[::-1],
+        y=[0, *prediction.low.tolist(), *prediction.high[::-1].tolist(), 0],
+        name="95% interval",
+        fill="toself",
+        fillcolor="rgba(0, 114, 178, 0.15)",
+        mode="none",
+        hoverinfo="skip",
+        showlegend=False,
+    )
+    for name, curve in prediction.curves.items():
         label, colour, dash = MODEL_STYLES[name]
         figure.add_scatter(
-            x=np.append(0, years[: len(curve)]).tolist(),
+            x=years,
             y=np.append(0, curve).tolist(),
             name=label,
             mode="lines",
-            line={"color": colour, "dash": dash, "width": 3 if name == "fused" else 1.5},
+            line={"color": colour, "dash": dash, "width": 3 if name == prediction.model else 1.5},
             hovertemplate="%{y:.1%}",
         )
     if amap_group:

@@ -51,7 +51,7 @@ def patient_text(document: dict[str, Any]) -> str:
             if known
             else f"  {name}: {model['reason']}"
         )
-    lines.append(f"  {risk['reason'] or risk['assumes']}")
+    lines += [f"  {line}" for line in ([risk["reason"]] if risk["reason"] else risk["in_words"])]
     lines.append("\nScores")
     for name, score in document["scores"].items():
         value = score["value"]
@@ -93,19 +93,26 @@ def score_text(document: list[dict[str, Any]]) -> str:
 
 def training_text(document: dict[str, Any]) -> str:
     lines = [SIMULATED] if document["simulated"] else []
-    for title, part in (("Clinical data", document), ("With images", document["with_images"])):
-        if part:
-            lines.append(f"{title}: {part['patients']} patients, {part['events']} with HCC")
-            lines += [
-                f"  {name}: C {model['c_index']:.3f} "
-                f"({' to '.join(map(_two, model['c_index_interval']))})"
-                for name, model in part["models"].items()
-                if model["c_index"] is not None
-            ]
-    lines.append(f"Inputs: {', '.join(document['inputs'])}")
-    if document["image_objections"]:
-        lines.append(f"Images would not be used. {' '.join(document['image_objections'])}")
+    lines.append("Model {model_id}: {patients} patients, {events} with HCC".format(**document))
+    lines += [
+        f"  {name}: C {model['c_index']:.3f} ({' to '.join(map(_two, model['c_index_interval']))})"
+        for name, model in document["models"].items()
+        if model["c_index"] is not None
+    ]
+    lines += [
+        f"{step['label']}: {' '.join(step['objections']) or 'Passes.'}"
+        for step in document["steps"].values()
+    ]
+    lines.append(f"`liverrisk model card {document['model_id']} FILE.pdf` writes every measure.")
     return "\n".join([*lines, _verdict(document)])
+
+
+def models_text(document: list[dict[str, Any]]) -> str:
+    lines = (
+        f"{each['model_id']}  {each['stored_on']}  {each['events']} with HCC  {each['state']}"
+        for each in document
+    )
+    return "\n".join(lines) or "There is no risk model."
 
 
 def head_text(document: dict[str, Any]) -> str:

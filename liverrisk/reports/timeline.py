@@ -253,13 +253,14 @@ def _join_like_visits(figure: go.Figure, row: int, studies: pd.DataFrame, score:
 def _draw_risks(figure: go.Figure, risks: Mapping[str, Mapping[date, float]]) -> None:
     for name, by_visit in risks.items():
         label, colour, dash = MODEL_STYLES[name]
+        is_part = name in ("cox", "forest")
         figure.add_scatter(
             x=list(by_visit),
             y=list(by_visit.values()),
             name=label,
             mode="lines+markers",
-            line={"color": colour, "dash": dash, "width": 3 if name == "fused" else 1.5},
-            marker_size=7 if name == "fused" else 3,
+            line={"color": colour, "dash": dash, "width": 1.5 if is_part else 3},
+            marker_size=3 if is_part else 7,
             hovertemplate="%{y:.1%}",
             legend="legend2",
             row=_RISK,

@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 
 from liverrisk.records.arrays import Floats, Mask
-from liverrisk.risk.landmarks import Landmarks, Predictors
+from liverrisk.risk.landmarks import PUBLISHED_SCORE, Landmarks, Predictors
 
-EMBEDDING_COMPONENTS = 6
-_MIN_SHARE_KNOWN = 0.5
+EMBEDDING, EMBEDDING_COMPONENTS = "embedding", 6
+_MIN_SHARE_KNOWN = 0.2
 _MIN_PATIENTS_UNKNOWN = 20
-_RANGE_MARGIN_SD = 0.5
+_RANGE_STEP_SD = 0.5
+_CLIP_SD = 5
+_ROWS_FOR_AXES = 20_000
 
 
 @dataclass(frozen=True)
@@ -19,8 +21,9 @@ class Encoding:
     names: list[str]
     mean: Floats
     spread: Floats
-    low: Floats
-    high: Floats
+    low_sd: Floats
+    high_sd: Floats
+    """The training range, rounded outwards so that it is no patient's own value."""
     may_be_unknown: Mask
     """Unknown in enough patients for the model to have learned what that means."""
     embedding_mean: Floats
@@ -35,36 +38,55 @@ class Encoding:
         patients_unknown = table.isna().groupby(landmarks.patient).any().sum()
         centre, axes = np.zeros(0), np.zeros((0, 0))
         if (embeddings := landmarks.predictors.embeddings) is not None:
+            embeddings = embeddings[:: len(embeddings) // _ROWS_FOR_AXES + 1]
             centre = embeddings.mean(axis=0)
             variances, vectors = np.linalg.eigh(np.cov(embeddings, rowvar=False))
             leading = np.flatnonzero(variances > 1e-9)[::-1][:EMBEDDING_COMPONENTS]
             axes = vectors[:, leading] / np.sqrt(variances[leading])
+        mean, spread = table.mean().to_numpy(float), np.fmax(table.std().to_numpy(float), 1e-6)
+        low, high = ((each.to_numpy(float) - mean) / spread for each in (table.min(), table.max()))
         return cls(
             names=table.columns.tolist(),
-            mean=table.mean().to_numpy(float),
-            spread=table.std().to_numpy(float),
-            low=table.min().to_numpy(float),
-            high=table.max().to_numpy(float),
+            mean=mean,
+            spread=spread,
+            low_sd=np.floor(low / _RANGE_STEP_SD - 0.5) * _RANGE_STEP_SD,
+            high_sd=np.ceil(high / _RANGE_STEP_SD + 0.5) * _RANGE_STEP_SD,
             may_be_unknown=(patients_unknown >= _MIN_PATIENTS_UNKNOWN).to_numpy(bool),
             embedding_mean=centre,
             embedding_axes=axes,
         )
 
+    @property
+    def width(self) -> int:
+        return len(self.names) + int(self.may_be_unknown.sum() + self.embedding_axes.shape[1])
+
+    @property
+    def known_to_matter(self) -> Mask:
+        """For each column of the matrix."""
+        named = np.array([name == PUBLISHED_SCORE for name in self.names], bool)
+        return np.pad(named, (0, self.width - len(named)))
+
     def matrix(self, predictors: Predictors) -> Floats:
-        values = self._values(predictors)
-        scaled = (np.clip(values, self.low, self.high) - self.mean) / np.maximum(self.spread, 1e-6)
-        parts = [np.nan_to_num(scaled), np.isnan(values)[:, self.may_be_unknown]]
+        scaled = self._scaled(predictors)
+        parts = [np.nan_to_num(scaled), np.isnan(scaled)[:, self.may_be_unknown]]
         if self.embedding_axes.size:
-            assert predictors.embeddings is not None
-            parts.append((predictors.embeddings - self.embedding_mean) @ self.embedding_axes)
-        return np.hstack(parts).astype(np.float32)
+            parts.append(self._components(predictors))
+        return np.asarray(np.clip(np.hstack(parts), -_CLIP_SD, _CLIP_SD), np.float32)
 
     def unfamiliar(self, predictors: Predictors) -> tuple[pd.DataFrame, pd.DataFrame]:
         """By row and covariate: unknown where training had it known; and outside its range."""
-        values, margin = self._values(predictors), _RANGE_MARGIN_SD * self.spread + 1e-6
-        unknown = np.isnan(values) & ~self.may_be_unknown
-        outside = (values < self.low - margin) | (values > self.high + margin)
-        return pd.DataFrame(unknown, columns=self.names), pd.DataFrame(outside, columns=self.names)
+        scaled = self._scaled(predictors)
+        unknown = pd.DataFrame(np.isnan(scaled) & ~self.may_be_unknown, columns=self.names)
+        outside = pd.DataFrame((scaled < self.low_sd) | (scaled > self.high_sd), columns=self.names)
+        if self.embedding_axes.size:
+            outside[EMBEDDING] = np.abs(self._components(predictors)).max(axis=1) > _CLIP_SD
+        return unknown, outside
 
-    def _values(self, predictors: Predictors) -> Floats:
-        return predictors.covariates[self.names].to_numpy(float)
+    def _scaled(self, predictors: Predictors) -> Floats:
+        values = predictors.covariates[self.names].to_numpy(float)
+        return np.asarray((values - self.mean) / self.spread)
+
+    def _components(self, predictors: Predictors) -> Floats:
+        assert predictors.embeddings is not None
+        centred = predictors.embeddings - self.embedding_mean
+        return np.asarray(centred @ self.embedding_axes.astype(centred.dtype))

@@ -1,17 +1,27 @@
-"""A cause-specific random survival forest, grown by scikit-survival and kept as plain arrays."""
+"""A cause-specific random survival forest of scikit-survival's trees, kept as plain arrays.
 
-from dataclasses import dataclass
+Trees are grown on halves of the patients. Drawing rows, as a plain forest does, would put nearly
+every patient in every tree, and leave none to test it on.
+"""
+
+import math
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from liverrisk.records.arrays import Floats, Integers
-from liverrisk.risk.landmarks import GRID_YEARS, STEPS_PER_YEAR, Landmarks
+from liverrisk.records.arrays import Floats, Integers, Mask
+from liverrisk.risk.landmarks import GRID_YEARS, HALVES, STEPS_PER_YEAR, Landmarks
 
-_TREES = 100
-_MIN_PATIENTS_PER_LEAF = 8
-_MAX_LEAVES = 200
-_ROWS_AT_ONCE = 2000
+SHARE_OF_INPUTS = 0.4
+_VISITS_PER_PATIENT, _MAX_ROWS_PER_TREE = 2, 10_000
+_CUTS_PER_SD = 6
+"""Fewer places to split make trees quicker to grow, and no split is at a patient's own value."""
+_PRIOR_SD_OF_STRETCH = 0.3
+_ROWS_AT_ONCE = 1000
 
 
 @dataclass(frozen=True)
@@ -24,62 +34,119 @@ class Forest:
     children: Integers
     hazard: Floats
     """Each node's cumulative hazard at `GRID_YEARS`."""
+    stretch: Floats = field(default_factory=lambda: np.zeros(2))
+    """Averaging trees pulls hazards together. This intercept and slope put that right."""
 
     @classmethod
-    def fit(cls, matrix: Floats, landmarks: Landmarks, cause: int) -> "Forest":
-        if landmarks.patients_with(cause) == 0:
-            leaf = np.zeros(1, int)
-            return cls(
-                leaf, leaf, np.zeros(1), np.zeros((1, 2), int), np.zeros((1, len(GRID_YEARS)))
+    def fit(
+        cls, matrix: Floats, landmarks: Landmarks, cause: int, trees_per_half: int
+    ) -> tuple["Forest", Floats]:
+        """With each row's cumulative hazard from the trees that never saw its patient."""
+        steps, happened = landmarks.in_steps(cause)
+        halves, coarse = landmarks.halves(), np.round(matrix * _CUTS_PER_SD) / _CUTS_PER_SD
+        most = min(_VISITS_PER_PATIENT * landmarks.patients // 2, _MAX_ROWS_PER_TREE)
+
+        def grown(number: int) -> Any:
+            rows = np.flatnonzero(halves[number // trees_per_half] & (steps > 0))
+            rows = np.random.default_rng(number).permutation(rows)[:most]
+            return _tree(coarse[rows], steps[rows], happened[rows], landmarks.patient[rows], number)
+
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            trees = list(pool.map(grown, range(HALVES * trees_per_half)))
+        forest, left_out = cls.of_trees(trees), np.zeros((len(matrix), len(GRID_YEARS)), np.float32)
+        for half, inside in enumerate(halves):
+            outside = matrix[~inside]
+            own = range(half * trees_per_half, (half + 1) * trees_per_half)
+            left_out[~inside] += sum(
+                forest.hazard[forest.roots[number] + trees[number].apply(outside)]
+                for number in own
+                if trees[number] is not None
             )
-        return cls.from_fitted(grow(matrix, landmarks, cause))
+        left_out /= len(trees) / 2
+        forest = replace(forest, stretch=_stretch(left_out, landmarks, cause))
+        return forest, forest._stretched(left_out)
 
     @classmethod
-    def from_fitted(cls, fitted: Any) -> "Forest":
-        trees = [estimator.tree_ for estimator in fitted.estimators_]
-        roots = np.cumsum([0] + [tree.node_count for tree in trees[:-1]])
-        children = []
-        for root, tree in zip(roots, trees, strict=True):
-            pairs = np.column_stack([tree.children_left, tree.children_right])
-            children.append(root + np.where(pairs < 0, np.arange(len(pairs))[:, None], pairs))
-        curves = np.pad(np.vstack([tree.value[:, :, 0] for tree in trees]), ((0, 0), (1, 0)))
-        on_grid = np.searchsorted(fitted.unique_times_, GRID_YEARS * STEPS_PER_YEAR, side="right")
+    def of_trees(cls, trees: Sequence[Any]) -> "Forest":
+        """From trees fitted on whole grid steps. `None` is one whose rows held no event."""
+        feature, threshold, children, hazard = zip(*map(_nodes, trees), strict=True)
+        roots = np.cumsum([0, *map(len, feature[:-1])])
         return cls(
             roots,
-            np.maximum(np.concatenate([tree.feature for tree in trees]), 0),
-            np.concatenate([tree.threshold for tree in trees]),
-            np.vstack(children),
-            curves[:, on_grid].astype(np.float32),
+            np.concatenate(feature).astype(np.int32),
+            np.concatenate(threshold),
+            np.vstack([*map(np.add, roots, children)]).astype(np.int32),
+            np.vstack(hazard).astype(np.float32),
         )
 
     def cumulative_hazard(self, matrix: Floats) -> Floats:
         blocks = np.array_split(matrix, len(matrix) // _ROWS_AT_ONCE + 1)
-        return np.vstack([self.hazard[self._leaves(block)].mean(axis=1) for block in blocks])
+        means = [self.hazard[self._leaves(block)].mean(axis=1) for block in blocks]
+        return self._stretched(np.vstack(means))
+
+    def by_half(self, matrix: Floats) -> Floats:
+        leaves = self._leaves(matrix).T.reshape(HALVES, len(self.roots) // HALVES, len(matrix))
+        return self._stretched(self.hazard[leaves].mean(axis=1))
+
+    def _stretched(self, hazard: Floats) -> Floats:
+        return np.asarray(hazard * np.exp(self.stretch[0] + self.stretch[1] * _level(hazard)))
 
     def _leaves(self, matrix: Floats) -> Integers:
-        nodes = np.tile(self.roots, (len(matrix), 1))
-        while True:
-            values = np.take_along_axis(matrix, self.feature[nodes], axis=1)
-            below = self.children[nodes, (values > self.threshold[nodes]).astype(int)]
-            if np.array_equal(below, nodes):
-                return nodes
-            nodes = below
+        nodes = np.tile(self.roots, len(matrix))
+        moving = np.arange(len(nodes))
+        while len(moving):
+            here = nodes[moving]
+            values = matrix[moving // len(self.roots), self.feature[here]]
+            nodes[moving] = below = self.children[here, (values > self.threshold[here]).astype(int)]
+            moving = moving[below != here]
+        return nodes.reshape(len(matrix), len(self.roots))
 
 
-def grow(matrix: Floats, landmarks: Landmarks, cause: int) -> Any:
-    from sksurv.ensemble import RandomSurvivalForest  # Slow to import, and needed only to fit.
-    from sksurv.util import Surv
+def leaf_rows(rows: int, patients: int) -> int:
+    """A leaf holds the square root of the patients, whose own visits are near copies."""
+    return round(rows / math.sqrt(patients))
 
-    steps, happened = landmarks.in_steps(cause, STEPS_PER_YEAR)
-    at_risk = steps > 0
-    # Leaves are sized in patients: one patient's visits are near copies, and would fill a leaf.
-    leaf_rows = len(landmarks) * max(_MIN_PATIENTS_PER_LEAF / landmarks.patients, 1 / _MAX_LEAVES)
-    sample_share = 0.5 if len(landmarks) > 2 * landmarks.patients else 1.0
-    forest = RandomSurvivalForest(
-        _TREES,
-        min_samples_leaf=max(_MIN_PATIENTS_PER_LEAF, round(leaf_rows * sample_share)),
-        max_samples=sample_share,
-        n_jobs=-1,
-        random_state=0,
+
+def _level(hazard: Floats) -> Floats:
+    return np.log(np.maximum(hazard[..., -1:], 1e-3))
+
+
+def _stretch(left_out: Floats, landmarks: Landmarks, cause: int) -> Floats:
+    """A Poisson regression of each row's event on the hazard that it had built up by then."""
+    from sklearn.linear_model import PoissonRegressor
+
+    steps, happened = landmarks.in_steps(cause)
+    expected = np.maximum(left_out[np.arange(len(steps)), steps - 1], 1e-4).astype(float) * (
+        steps > 0
     )
-    return forest.fit(matrix[at_risk], Surv.from_arrays(happened[at_risk], steps[at_risk]))
+    if landmarks.patients_with(cause) < 10:
+        return np.zeros(2)
+    penalty = landmarks.repeats(cause) / _PRIOR_SD_OF_STRETCH**2 / expected.sum()
+    fitted = PoissonRegressor(alpha=penalty, solver="newton-cholesky").fit(
+        _level(left_out).astype(float), happened / np.maximum(expected, 1e-4), expected
+    )
+    return np.array([fitted.intercept_, max(fitted.coef_[0], -0.9)])
+
+
+def _tree(matrix: Floats, steps: Integers, happened: Mask, patient: Integers, seed: int) -> Any:
+    from sksurv.tree import SurvivalTree  # Slow to import, and needed only to fit.
+
+    if not happened.any():
+        return None
+    smallest = leaf_rows(len(matrix), len(np.unique(patient)))
+    tree = SurvivalTree(min_samples_leaf=smallest, max_features=SHARE_OF_INPUTS, random_state=seed)
+    return tree.fit(matrix, np.rec.fromarrays([happened, steps.astype(float)]))
+
+
+def _nodes(fitted: Any) -> tuple[Integers, Floats, Integers, Floats]:
+    if fitted is None:
+        return np.zeros(1, int), np.zeros(1), np.zeros((1, 2), int), np.zeros((1, len(GRID_YEARS)))
+    tree = fitted.tree_
+    pairs = np.column_stack([tree.children_left, tree.children_right])
+    on_grid = np.searchsorted(fitted.unique_times_, GRID_YEARS * STEPS_PER_YEAR, side="right")
+    return (
+        np.maximum(tree.feature, 0),
+        tree.threshold,
+        np.where(pairs < 0, np.arange(len(pairs))[:, None], pairs),
+        np.pad(tree.value[:, :, 0], ((0, 0), (1, 0)))[:, on_grid],
+    )

@@ -7,33 +7,44 @@ import pandas as pd
 
 from liverrisk.clinical.amap import amap
 from liverrisk.clinical.score import YEAR_DAYS
-from liverrisk.records.arrays import Floats, Mask
+from liverrisk.records.arrays import Floats, Integers, Mask
 from liverrisk.records.labs import Analyte
 from liverrisk.records.patient import Aetiology, Sex
 from liverrisk.records.tables import Tables
-from liverrisk.records.views import ALL_VIEWS
-from liverrisk.risk.landmarks import Predictors
+from liverrisk.records.views import ALL_VIEWS, ViewGroup
+from liverrisk.risk.encoding import EMBEDDING
+from liverrisk.risk.landmarks import PUBLISHED_SCORE, Predictors
+from liverrisk.risk.steps import Step
 
-LOGGED = (Analyte.AFP, Analyte.BILIRUBIN, Analyte.PLATELETS, Analyte.AST, Analyte.ALT, Analyte.INR)
-ANALYTES = (*LOGGED, Analyte.ALBUMIN)
-_CAUSES = {
+_BLOODS = (
+    Analyte.AFP, Analyte.BILIRUBIN, Analyte.ALBUMIN, Analyte.PLATELETS, Analyte.AST, Analyte.ALT,
+    Analyte.INR,
+)  # fmt: skip
+ANALYTES = (*_BLOODS, Analyte.STIFFNESS)
+_FRESH_DAYS = dict.fromkeys(_BLOODS, YEAR_DAYS) | {Analyte.STIFFNESS: 2 * YEAR_DAYS}
+AMAP_INPUTS = ["age_years", "male", "bilirubin", "albumin", "platelets"]
+CAUSES = {
     "hepatitis_b": Aetiology.HBV,
     "hepatitis_c": Aetiology.HCV,
     "alcohol": Aetiology.ALCOHOL,
     "masld": Aetiology.MASLD,
 }
-IMAGE_SCORES = ["steatosis", "fibrosis"]
+_IMAGE_SCORES = {"steatosis": "steatosis score", "fibrosis": "fibrosis signs"}
+_NAMES = {each: each.label if each.label.isupper() else each.label.lower() for each in ANALYTES}
 LABELS = {
     "age_years": "age",
     "male": "sex",
+    **dict.fromkeys(CAUSES, "cause of liver disease"),
     "cirrhosis": "cirrhosis",
     "diabetes": "diabetes",
-    "afp_trend": "AFP trend",
-    "steatosis": "steatosis score",
-    "fibrosis": "fibrosis signs",
-    **dict.fromkeys(_CAUSES, "cause of liver disease"),
-    **{str(analyte): analyte.label for analyte in ANALYTES},
+    **{str(analyte): name for analyte, name in _NAMES.items()},
+    **{f"{analyte}_trend": f"{_NAMES[analyte]} trend" for analyte in _BLOODS},
+    PUBLISHED_SCORE: "aMAP",
+    **_IMAGE_SCORES,
+    **{f"{score}_{group}": label for score, label in _IMAGE_SCORES.items() for group in ViewGroup},
+    EMBEDDING: "other image features",
 }
+"""Covariates that share a label are one factor to a clinician."""
 _ONE_VISIT_DAYS = 14
 # Closer results measure the assay's noise rather than a trend.
 _TREND_GAP_DAYS = (150, 730)
@@ -44,10 +55,32 @@ class Visits:
     """One row for each patient and date that was asked for, in that order."""
 
     clinical: pd.DataFrame
-    """Labs in `LOGGED` are natural logarithms."""
+    """Labs are natural logarithms, and their trends are the change in that per year."""
     image_scores: pd.DataFrame
     embeddings: Floats
     """Zero in rows without images."""
+
+    def __getitem__(self, rows: Integers) -> "Visits":
+        clinical, scores = (
+            each.iloc[rows].reset_index(drop=True) for each in (self.clinical, self.image_scores)
+        )
+        return Visits(clinical, scores, self.embeddings[rows])
+
+    @classmethod
+    def joined(cls, parts: list["Visits"]) -> "Visits":
+        width = max(part.embeddings.shape[1] for part in parts)
+        return cls(
+            pd.concat([part.clinical for part in parts], ignore_index=True),
+            pd.concat([part.image_scores for part in parts], ignore_index=True),
+            np.vstack(
+                [
+                    part.embeddings
+                    if part.embeddings.size
+                    else np.zeros((len(part.clinical), width), "f")
+                    for part in parts
+                ]
+            ),
+        )
 
     @property
     def has_images(self) -> Mask:
@@ -60,14 +93,15 @@ class Visits:
             age_years=np.floor(known["age_years"]),
             male=known["male"],
             bilirubin_umol_l=np.exp(known["bilirubin"]),
-            albumin_g_l=known["albumin"],
+            albumin_g_l=np.exp(known["albumin"]),
             platelets_1e9_l=np.exp(known["platelets"]),
         )
 
-    def predictors(self, *, images: bool) -> Predictors:
-        if images:
-            return Predictors(self.clinical.join(self.image_scores), self.embeddings)
-        return Predictors(self.clinical)
+    def predictors(self, step: Step) -> Predictors:
+        covariates = self.clinical.assign(**{PUBLISHED_SCORE: self.amap})
+        if step is Step.IMAGES:
+            return Predictors(covariates.join(self.image_scores), self.embeddings)
+        return Predictors(covariates if step is Step.CLINICAL else covariates[[PUBLISHED_SCORE]])
 
 
 def visit_dates(tables: Tables) -> pd.DataFrame:
@@ -113,41 +147,47 @@ def known_on(days: pd.DataFrame, tables: Tables, studies: pd.DataFrame) -> Visit
         },
     }
     listed = " + " + causes.astype(str) + " + "
-    for name, cause in _CAUSES.items():
+    for name, cause in CAUSES.items():
         clinical[name] = flag(causes, listed.str.contains(f" + {cause} + ", regex=False))
 
     labs = tables.labs.assign(value=tables.labs["value"].mask(tables.labs["conflicting"]))
     for analyte in ANALYTES:
         results = labs[labs["analyte"] == analyte]
-        value = _latest(days, results, YEAR_DAYS)["value"]
-        clinical[analyte.value] = np.log(value.where(value > 0)) if analyte in LOGGED else value
-    clinical["afp_trend"] = _latest(days, _afp_trend(labs), YEAR_DAYS)["trend"]
+        value = _latest(days, results, _FRESH_DAYS[analyte])["value"]
+        clinical[analyte.value] = np.log(value.where(value > 0))
+        if analyte in _BLOODS:
+            clinical[f"{analyte}_trend"] = _latest(days, _trend(results), YEAR_DAYS)["trend"]
 
-    overall = studies[studies["view_group"] == ALL_VIEWS]
-    scanned = _latest(days, overall, YEAR_DAYS)
+    scanned = _latest(days, studies[studies["view_group"] == ALL_VIEWS], YEAR_DAYS)
+    scores = scanned[list(_IMAGE_SCORES)].astype(float)
+    for group in ViewGroup:
+        own = _latest(
+            days, studies.loc[studies["view_group"] == group, [*days, *_IMAGE_SCORES]], YEAR_DAYS
+        )
+        scores = scores.join(own[list(_IMAGE_SCORES)].astype(float).add_suffix(f"_{group}"))
     present = scanned["steatosis"].notna().to_numpy()
     embeddings = np.zeros((len(days), 0), np.float32)
     if "embedding" in scanned and present.any():
         vectors = np.stack(scanned["embedding"][present].tolist())
         embeddings = np.zeros((len(days), vectors.shape[1]), np.float32)
         embeddings[present] = vectors
-    return Visits(pd.DataFrame(clinical), scanned[IMAGE_SCORES].astype(float), embeddings)
+    return Visits(pd.DataFrame(clinical), scores, embeddings)
 
 
-def _afp_trend(labs: pd.DataFrame) -> pd.DataFrame:
-    """At each result, the change in ln AFP per year. A limit counts only for what it proves."""
-    afp = labs[(labs["analyte"] == Analyte.AFP) & (labs["value"] > 0)].reset_index(drop=True)
+def _trend(results: pd.DataFrame) -> pd.DataFrame:
+    """The change in each result's logarithm per year. A limit counts only for what it proves."""
+    now = results[results["value"] > 0].reset_index(drop=True)
     shortest, longest = _TREND_GAP_DAYS
     before = _latest(
-        afp[["patient_key"]].assign(date=afp["date"] - pd.Timedelta(days=shortest)),
-        afp.assign(taken=afp["date"]),
+        now[["patient_key"]].assign(date=now["date"] - pd.Timedelta(days=shortest)),
+        now.assign(taken=now["date"]),
         longest - shortest,
     )
-    change = np.log(afp["value"] / before["value"])
-    unproven_rise = (change > 0) & ((afp["comparator"] == "<") | (before["comparator"] == ">"))
-    unproven_fall = (change < 0) & ((afp["comparator"] == ">") | (before["comparator"] == "<"))
-    years = (afp["date"] - before["taken"]).dt.days / 365.25
-    return afp.assign(trend=change.mask(unproven_rise | unproven_fall, 0) / years)
+    change = np.log(now["value"] / before["value"])
+    unproven_rise = (change > 0) & ((now["comparator"] == "<") | (before["comparator"] == ">"))
+    unproven_fall = (change < 0) & ((now["comparator"] == ">") | (before["comparator"] == "<"))
+    years = (now["date"] - before["taken"]).dt.days / 365.25
+    return now.assign(trend=change.mask(unproven_rise | unproven_fall, 0) / years)
 
 
 def _latest(

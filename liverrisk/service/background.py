@@ -1,6 +1,6 @@
-"""One thread that reads the inbox, keeps the worklist fresh, and scores stored images.
+"""Two threads: one for the jobs that people ask for, and one for housekeeping.
 
-It keeps no queue: an image with no measurement is the job, so work resumes after a restart.
+Housekeeping keeps no queue: an image with no measurement is the work, so it resumes by itself.
 """
 
 import logging
@@ -12,13 +12,15 @@ from datetime import date
 from pathlib import Path
 
 from liverrisk.registry.database import Registry
+from liverrisk.service.jobs import run_next
 from liverrisk.workflows.inbox import Inbox
 from liverrisk.workflows.scoring import score_waiting
+from liverrisk.workflows.tracking import predict_recent_visits
 from liverrisk.workflows.worklist import refresh
 
 log = logging.getLogger(__name__)
 
-_IDLE_SECONDS = 3
+_IDLE_SECONDS, _JOB_POLL_SECONDS = 3, 0.5
 _IMAGES_PER_TURN = 10
 
 
@@ -27,21 +29,32 @@ def running(registry: Registry, inbox_folder: Path | None) -> Iterator[None]:
     stop = threading.Event()
     inbox = Inbox(registry, inbox_folder) if inbox_folder else None
 
-    def work() -> None:
-        left = None
+    def keep_house() -> None:
+        left, predicted_at = None, None
         while not stop.wait(0 if left else _IDLE_SECONDS):
             if inbox:
                 _survive(lambda: inbox.check(time.monotonic(), date.today()))
             _survive(lambda: refresh(registry, date.today()))
+            batch_id = _survive(registry.latest_batch)
             left = _survive(lambda: score_waiting(registry, most=_IMAGES_PER_TURN))
+            if not left and batch_id != predicted_at:
+                _survive(lambda: predict_recent_visits(registry, date.today()))
+                predicted_at = batch_id
 
-    thread = threading.Thread(target=work, name="liverrisk-background", daemon=True)
-    thread.start()
+    def do_jobs() -> None:
+        while not stop.is_set():
+            if not _survive(lambda: run_next(registry, stop)):
+                stop.wait(_JOB_POLL_SECONDS)
+
+    threads = [threading.Thread(target=work, daemon=True) for work in (keep_house, do_jobs)]
+    for thread in threads:
+        thread.start()
     try:
         yield
     finally:
         stop.set()
-        thread.join()
+        for thread in threads:
+            thread.join()
 
 
 def _survive(task: Callable[[], object]) -> object:

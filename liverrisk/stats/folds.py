@@ -8,8 +8,8 @@ from liverrisk.records.arrays import Floats, Integers
 FOLDS = 5
 
 
-def folds_by_patient(outcome: Floats, patient: Integers) -> Integers:
+def folds_by_patient(outcome: Floats, patient: Integers, folds: int = FOLDS) -> Integers:
     """Patients are shuffled, then dealt out by outcome, so each fold has its share of each."""
     outcomes = pd.Series(outcome).groupby(patient).max()
     dealt = outcomes.sample(frac=1, random_state=0).sort_values(kind="stable").index
-    return pd.Series(np.arange(len(dealt)) % FOLDS, dealt).loc[patient].to_numpy()
+    return pd.Series(np.arange(len(dealt)) % folds, dealt).loc[patient].to_numpy()

@@ -6,8 +6,8 @@ import streamlit as st
 
 from liverrisk.reports.agreement import bland_altman, roc_curves
 from liverrisk.stats.diagnostic import Accuracy
+from liverrisk.ui.activation import show_activation
 from liverrisk.ui.page import NO_TOOLBAR, Clinic, done, plain, progress_bar, refusals
-from liverrisk.ui.risk_models import show_activation
 from liverrisk.ultrasound import repeats
 from liverrisk.ultrasound.head_card import PATIENTS_EACH_SIDE, HeadCard
 from liverrisk.ultrasound.heads import Task

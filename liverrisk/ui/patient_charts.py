@@ -3,17 +3,13 @@
 import pandas as pd
 import streamlit as st
 
-from liverrisk.records.standing import CannotAssess
 from liverrisk.records.views import ALL_VIEWS, ViewGroup
 from liverrisk.reports.palette import VIEW_STYLES
-from liverrisk.reports.risk_curve import risk_curve
 from liverrisk.reports.timeline import left_lobe_sizes
-from liverrisk.risk.follow_up import ASSUMPTION
-from liverrisk.risk.landmarks import GRID_YEARS
-from liverrisk.ui.page import NO_TOOLBAR, plain
+from liverrisk.ui.page import NO_TOOLBAR
 from liverrisk.ultrasound.heads import Task
 from liverrisk.ultrasound.studies import like_for_like, members_of
-from liverrisk.workflows.headlines import percent, timeline_of
+from liverrisk.workflows.headlines import timeline_of
 from liverrisk.workflows.image_changes import FEWEST_IMAGES, margin_of
 from liverrisk.workflows.review import Review
 
@@ -22,33 +18,6 @@ def show_trends(review: Review) -> None:
     figure = timeline_of(review)
     st.plotly_chart(
         figure, config=NO_TOOLBAR, key="timeline", alt="AFP, image scores and risk over time"
-    )
-
-
-def show_risk(review: Review) -> None:
-    st.subheader("Risk of HCC", anchor=False)
-    risk, amap = review.risk, review.scores["amap"]
-    group = amap.result.group if amap.result else None
-    if isinstance(risk.latest, CannotAssess):
-        if amap.result:
-            st.markdown(
-                plain(
-                    f"aMAP {group} risk: {amap.result.meaning} That is a published group rate, "
-                    "not this patient's own risk, and never a reason to stop surveillance."
-                )
-            )
-        elif amap.reason != risk.latest.reason:
-            st.markdown(plain(f"No aMAP. {amap.reason}"))
-        st.caption(plain(risk.latest.reason))
-        return
-    figure = risk_curve(risk.latest.curves, GRID_YEARS, group)
-    st.plotly_chart(figure, config=NO_TOOLBAR, key="risk-curve", alt="Risk of HCC over five years")
-    horizons = [
-        f"{percent(risk.latest.at('fused', years))} in {years} y" for years in risk.horizons_years
-    ]
-    st.caption(
-        f"Fused: {', '.join(horizons)} ({risk.standing}), {ASSUMPTION}. Never a reason to stop "
-        "surveillance."
     )
 
 

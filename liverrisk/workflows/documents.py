@@ -7,22 +7,18 @@ from typing import Any
 
 import pandas as pd
 
-from liverrisk.clinical.amap import FIVE_YEAR_RATES
 from liverrisk.clinical.score import Score
 from liverrisk.clinical.steps import Step
 from liverrisk.records.imaging import steatosis_grade
 from liverrisk.records.patient import DETAILS
-from liverrisk.records.standing import CannotAssess, Standing
+from liverrisk.records.standing import Standing
 from liverrisk.records.views import ALL_VIEWS
-from liverrisk.risk.card import Card, Evaluation
-from liverrisk.risk.follow_up import ASSUMPTION
-from liverrisk.risk.fusion import MODEL_NAMES
-from liverrisk.risk.landmarks import HORIZONS_YEARS
 from liverrisk.ultrasound.head_card import HeadCard
 from liverrisk.ultrasound.studies import stage_of
 from liverrisk.workflows.image_changes import margin_of
 from liverrisk.workflows.preview import Note, Preview
 from liverrisk.workflows.review import Review
+from liverrisk.workflows.risk_documents import risk_document
 from liverrisk.workflows.saving import Summary
 from liverrisk.workflows.scoring import ScoredFile
 
@@ -71,7 +67,7 @@ def patient_document(review: Review) -> Document:
         "biopsies": list(map(_fact, history.biopsies)),
         "outcomes": list(map(_fact, history.outcomes)),
         "scores": {key: _score(score) for key, score in review.scores.items()},
-        "risk": _risk(review),
+        "risk": risk_document(review),
         "next_step": _step(review.plan.next_step, history.day),
         "other_steps": [_step(step, history.day) for step in review.plan.steps[1:]],
         "eligibility": review.plan.eligibility and vars(review.plan.eligibility),
@@ -115,22 +111,6 @@ def score_document(scored: ScoredFile) -> Document:
     }
 
 
-def training_document(model_id: int, card: Card) -> Document:
-    return {
-        "model_id": model_id,
-        "simulated": card.simulated,
-        **_evaluation(card.clinical),
-        "with_images": card.with_images and _evaluation(card.with_images),
-        "inputs": card.covariates,
-        "horizons_years": card.horizons_years,
-        "visits_left_out": card.visits_left_out,
-        "passes": not card.objections,
-        "objections": card.objections,
-        "uses_images": not card.image_objections,
-        "image_objections": card.image_objections,
-    }
-
-
 def head_document(model_id: int, card: HeadCard) -> Document:
     return {
         "model_id": model_id,
@@ -138,17 +118,6 @@ def head_document(model_id: int, card: HeadCard) -> Document:
         "passes": not card.objections,
         "objections": card.objections,
     }
-
-
-def _evaluation(evaluation: Evaluation) -> Document:
-    models: Document = {"amap": {"c_index": None, "reason": "Some visits lack its inputs."}}
-    for name, performance in evaluation.models.items():
-        models[name] = {
-            "c_index": performance.c_index.value,
-            "c_index_interval": [performance.c_index.low, performance.c_index.high],
-            "observed_over_expected": performance.observed_over_expected,
-        }
-    return {**vars(evaluation), "models": models}
 
 
 def worklist_document(rows: pd.DataFrame) -> list[Document]:
@@ -228,28 +197,4 @@ def _score(score: Score) -> Document:
         "inputs": [{"name": i.label, "value": i.value, "date": i.day} for i in score.inputs],
         "population": score.rule.population,
         "source": score.rule.source,
-    }
-
-
-def _risk(review: Review) -> Document:
-    risk, amap = review.risk, review.scores["amap"]
-    rate = FIVE_YEAR_RATES[str(amap.result.group)].rate if amap.result else None
-    reason = amap.reason or "Only a five-year rate is published, and it is the risk group's."
-    models: Document = {"amap": {"1": None, "3": None, "5": rate, "reason": reason}}
-    if isinstance(risk.latest, CannotAssess):
-        return {"standing": Standing.PUBLISHED, "models": models, "reason": risk.latest.reason}
-    for name in MODEL_NAMES:
-        models[name] = {
-            str(years): risk.latest.at(name, years) if years in risk.horizons_years else None
-            for years in HORIZONS_YEARS
-        }
-        if None in models[name].values():
-            models[name]["reason"] = "Too few patients have been followed for that long."
-    return {
-        "standing": risk.standing,
-        "date": risk.day,
-        "assumes": f"The risk of HCC, {ASSUMPTION}.",
-        "used_images": risk.latest.used_images,
-        "models": models,
-        "reason": None,
     }

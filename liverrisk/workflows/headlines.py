@@ -1,6 +1,7 @@
 """A review's latest figures in words, and how each has changed, for the page and the PDF."""
 
 from dataclasses import dataclass
+from datetime import date
 
 import plotly.graph_objects as go
 
@@ -12,9 +13,9 @@ from liverrisk.records.labs import Analyte
 from liverrisk.records.patient import detail_text
 from liverrisk.records.standing import CannotAssess
 from liverrisk.records.views import ALL_VIEWS
+from liverrisk.reports.risk_words import SOURCES, percent, years_text
 from liverrisk.reports.timeline import timeline
 from liverrisk.risk.follow_up import ASSUMPTION
-from liverrisk.risk.fusion import MODEL_NAMES
 from liverrisk.ultrasound.studies import stage_of
 from liverrisk.workflows.image_changes import latest_image_score, scanner_changes
 from liverrisk.workflows.review import Review
@@ -76,12 +77,13 @@ def headlines(review: Review) -> list[Headline]:
 
 
 def timeline_of(review: Review) -> go.Figure:
-    risk, years = review.risk, review.risk.headline_years
-    risks = {
-        name: {day: each.at(name, years) for day, each in risk.by_visit.items()}
-        for name in MODEL_NAMES
-        if risk.by_visit
-    }
+    # Steps of a model can have different horizons, so the chart takes one that they all have.
+    visits = review.risk.by_visit
+    years = min((each.headline_years for each in visits.values()), default=3)
+    risks: dict[str, dict[date, float]] = {}
+    for day, each in visits.items():
+        for name in each.curves:
+            risks.setdefault(name, {})[day] = each.at(years, name)
     amap = {day: score.result.value for day, score in review.amap_by_visit.items() if score.result}
     series, population = one_per_day(review.history.results(Analyte.AFP)), review.afp_population
     usual_afp = population.thresholds(series) if population else {}
@@ -96,33 +98,27 @@ def timeline_of(review: Review) -> go.Figure:
     )
 
 
-def percent(risk: float) -> str:
-    """No finer than a model can know it."""
-    return "under 1%" if risk < 0.01 else f"{risk:.0%}"
-
-
 def _risk(review: Review) -> Headline:
-    risk, years = review.risk, review.risk.headline_years
+    risk, latest = review.risk, review.risk.latest
     explanation = (
-        f"The risk of HCC, {ASSUMPTION}. "
-        "The mean of a Cox model and a survival forest, with death and transplant as competing "
-        "events. It is never a reason to stop surveillance."
+        f"The risk of HCC, {ASSUMPTION}, with death and transplant as competing events. It is "
+        "never a reason to stop surveillance."
     )
-    if isinstance(risk.latest, CannotAssess):
-        return Headline(
-            "Fused HCC risk",
-            NO_NUMBER,
-            None,
-            [risk.latest.reason.partition(". ")[0].rstrip(".") + "."],
-            explanation,
-        )
-    *_, before, _ = None, *risk.by_visit.items()
-    inputs = "labs and images" if risk.latest.used_images else "labs, without images"
+    if isinstance(latest, CannotAssess):
+        reason = latest.reason.partition(". ")[0].rstrip(".") + "."
+        return Headline("HCC risk", NO_NUMBER, None, [reason], explanation)
+    years, change = latest.headline_years, None
+    if risk.previous and years in risk.previous[1].horizons_years:
+        change = f"Was {percent(risk.previous[1].at(years))} on {risk.previous[0]}"
+    low, high = map(percent, latest.interval(years))
     return Headline(
-        f"Fused HCC risk, {years} years",
-        percent(risk.latest.at("fused", years)),
-        before and f"Was {percent(before[1].at('fused', years))} on {before[0]}",
-        [f"From {inputs}, {risk.day}.", f"{risk.standing.capitalize()}."],
+        f"HCC risk, {years_text(years)}",
+        percent(latest.at(years)),
+        change,
+        [
+            f"Likely {low} to {high}. From {SOURCES[latest.step]}, {risk.day}.",
+            f"{risk.standing.capitalize()}.",
+        ],
         explanation,
     )
 

@@ -8,6 +8,7 @@ from liverrisk.reports.pdf import Page
 from liverrisk.reports.printed_chart import as_png
 from liverrisk.workflows.headlines import headlines, identity, timeline_of
 from liverrisk.workflows.review import Review
+from liverrisk.workflows.risk_documents import in_words
 
 _FOOTER_MM = 9
 _MOST_STEPS = 3
@@ -42,6 +43,9 @@ def review_pdf(review: Review) -> bytes:
     heading("Latest figures")
     for figure in headlines(review):
         line(f"{figure.label}: {figure.value}. {' '.join(figure.lines)}")
+    if words := in_words(review.risk):
+        line(" ".join(words[:1]))
+        line(" ".join(words[1:]))
     others = [
         each for key, each in review.scores.items() if each.result and key not in ("amap", "fib4")
     ]

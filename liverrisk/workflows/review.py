@@ -9,51 +9,25 @@ from liverrisk.clinical.afp import Population
 from liverrisk.clinical.amap import AMAP
 from liverrisk.clinical.catalogue import all_scores
 from liverrisk.clinical.plan import Plan, plan
-from liverrisk.clinical.score import YEAR_DAYS, Score
-from liverrisk.clinical.steps import Kind
+from liverrisk.clinical.score import Score
 from liverrisk.records.history import History, histories
 from liverrisk.records.policy import Policy
-from liverrisk.records.standing import CannotAssess, Standing
-from liverrisk.records.tables import Tables
+from liverrisk.records.standing import Standing
 from liverrisk.records.views import ALL_VIEWS, ViewGroup
 from liverrisk.registry import reading
 from liverrisk.registry.database import Registry
-from liverrisk.risk.card import EVENTS_TO_USE
-from liverrisk.risk.hcc import HccModel, Prediction
-from liverrisk.risk.visits import known_on, visit_dates
+from liverrisk.risk.visits import visit_dates
 from liverrisk.stats.agreement import Repeatability
 from liverrisk.ultrasound.heads import Task
 from liverrisk.ultrasound.studies import by_view_group
 from liverrisk.workflows.agreement import SCORES, repeatability
 from liverrisk.workflows.heads import active_heads, load_scored, score_version
+from liverrisk.workflows.patient_risk import Risk, risk_of
 from liverrisk.workflows.patients import key_of
 from liverrisk.workflows.policy import afp_population, policy_of
-from liverrisk.workflows.risk_training import active_model
+from liverrisk.workflows.risk_models import in_use
 
 _SHOWN = ("preview", "lesions", "shape", "edge_angle_deg")
-NO_MODEL = CannotAssess(
-    "This registry has no risk model in use. One is trained on the clinic's own labs, images and "
-    f"outcomes, and needs {EVENTS_TO_USE} patients who developed HCC during follow-up."
-)
-
-
-@dataclass(frozen=True)
-class Risk:
-    """From the registry's own model, which is applied afresh to each past visit."""
-
-    standing: Standing
-    latest: Prediction | CannotAssess
-    by_visit: dict[date, Prediction]
-    horizons_years: list[int]
-
-    @property
-    def headline_years(self) -> int:
-        return min(3, max(self.horizons_years, default=3))
-
-    @property
-    def day(self) -> date | None:
-        """The visit that `latest` counts from."""
-        return max(self.by_visit) if isinstance(self.latest, Prediction) else None
 
 
 @dataclass(frozen=True)
@@ -88,7 +62,7 @@ class Review:
 
 
 def review(registry: Registry, patient_id: str, day: date) -> Review:
-    key, model = key_of(registry, patient_id), active_model(registry)
+    key, model = key_of(registry, patient_id), in_use(registry)
     tables = load_scored(registry, [key], extras=[*_SHOWN, *["embedding"] * (model is not None)])
     tables = tables.until(pd.Timestamp(day))
     history, studies = next(histories(tables, day)), by_view_group(tables.images)
@@ -108,7 +82,7 @@ def review(registry: Registry, patient_id: str, day: date) -> Review:
             for visit in visits
             if (score := AMAP.apply(history.until(visit), policy)).result
         },
-        _risk(model, score_version(registry), history, planned, tables, studies),
+        risk_of(model, score_version(registry), history, planned, policy, tables, studies),
         studies,
         tables.images,
         held[held["date"] <= pd.Timestamp(day)],
@@ -119,46 +93,3 @@ def review(registry: Registry, patient_id: str, day: date) -> Review:
 
 def preview_image(registry: Registry, sha256: str) -> bytes:
     return registry.files.get(sha256)
-
-
-def _risk(
-    model: HccModel | None,
-    version: str,
-    history: History,
-    planned: Plan,
-    tables: Tables,
-    studies: pd.DataFrame,
-) -> Risk:
-    if model is None:
-        return Risk(Standing.PUBLISHED, NO_MODEL, {}, [])
-    days, end = visit_dates(tables), history.end_of_risk
-    if end:
-        days = days[days["date"] < pd.Timestamp(end.date)]
-    predictions = model.predict(known_on(days, tables, studies), version) if len(days) else []
-    visits = dict(zip(days["date"].dt.date, predictions, strict=True))
-
-    latest: Prediction | CannotAssess
-    if end:
-        latest = CannotAssess(f"It does not apply after {end.event} ({end.date}).")
-    elif planned.in_work_up:
-        latest = CannotAssess(
-            "A positive result is being followed up. The question is cancer now, not later."
-        )
-        opened = min(
-            step.result_day or history.day for step in planned.steps if step.kind is Kind.POSITIVE
-        )
-        visits = {day: each for day, each in visits.items() if day < opened}
-    elif not visits or (history.day - max(visits)).days > YEAR_DAYS:
-        latest = CannotAssess("There has been no visit with labs in the past year.")
-    elif lacking := model.lacking(
-        known_on(days.tail(1).assign(date=pd.Timestamp(history.day)), tables, studies)
-    ):
-        latest = lacking
-    else:
-        latest = visits[max(visits)]
-    return Risk(
-        Standing.SIMULATED if model.card.simulated else Standing.VALIDATED_REGISTRY,
-        latest,
-        {day: each for day, each in visits.items() if isinstance(each, Prediction)},
-        model.card.horizons_years,
-    )

@@ -1,40 +1,42 @@
-"""Train the registry's own HCC model, and choose which one is in use."""
+"""Train the registry's own HCC model, or validate another clinic's on it."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from datetime import date
 from functools import lru_cache
 
 import pandas as pd
 
 from liverrisk.records.errors import RefusedError
-from liverrisk.records.progress import Progress, silent
-from liverrisk.registry import trained_models
+from liverrisk.records.progress import Progress, silent, tracked
+from liverrisk.records.tables import Tables
+from liverrisk.registry import images, jobs, trained_models
 from liverrisk.registry.database import Registry
-from liverrisk.registry.trained_models import StoredModel
-from liverrisk.risk import fusion, hcc
+from liverrisk.risk import model_file, training
 from liverrisk.risk.card import CARD_JSON, Card
+from liverrisk.risk.hcc import HccModel
+from liverrisk.risk.steps import Step
+from liverrisk.risk.training_set import TrainingSet
 from liverrisk.risk.visits import ANALYTES
 from liverrisk.ultrasound.studies import by_view_group
-from liverrisk.workflows.corrections import stated
+from liverrisk.ultrasound.version import model_version
 from liverrisk.workflows.heads import load_scored, score_version
+from liverrisk.workflows.patients import directory
+from liverrisk.workflows.risk_models import TASK
 from liverrisk.workflows.scoring import score_waiting
 
-TASK = "risk"
+_PATIENTS_AT_ONCE = 500
 
 
-@dataclass(frozen=True)
-class Evidence:
-    """What there is to learn from."""
-
-    patients: int
-    events: int
-    events_with_images: int
+def evidence(registry: Registry, today: date) -> dict[Step, int]:
+    """For each step, the patients with HCC that it could learn from."""
+    waiting = len(images.unscored(registry, model_version()))
+    return _evidence(registry, today, (registry.latest_batch(), bool(waiting)))
 
 
-def evidence(registry: Registry, today: date) -> Evidence:
-    training = _training_set(registry, today, embeddings=False)
-    clinical, imaged = (training.landmarks(images=images)[0] for images in (False, True))
-    return Evidence(clinical.patients, clinical.patients_with(), imaged.patients_with())
+@lru_cache(maxsize=1)
+def _evidence(registry: Registry, today: date, state: object) -> dict[Step, int]:
+    visits = TrainingSet.of(_in_parts(registry, today, silent, extras=()))
+    return {step: visits.outcomes[visits.rows_for(step)].patients_with() for step in Step}
 
 
 def train_risk(
@@ -42,51 +44,60 @@ def train_risk(
 ) -> tuple[int, Card]:
     """Fit, validate and store a candidate. It is not used until someone activates it."""
     score_waiting(registry, progress)
-    model = hcc.train(
-        _training_set(registry, today, embeddings=True),
+    version = score_version(registry)
+    model = training.train(
+        TrainingSet.of(_in_parts(registry, today, progress)),
+        today,
         simulated=registry.simulated,
-        image_model_version=score_version(registry),
+        image_model_version=version,
         progress=progress,
     )
-    sha256 = registry.files.put_bytes(fusion.to_bytes(model.fusions))
-    with registry.batch(actor, "Risk model trained") as batch:
+    return _store(registry, actor, "Risk model trained", model)
+
+
+def import_model(
+    registry: Registry, actor: str, data: bytes, today: date, progress: Progress = silent
+) -> tuple[int, Card]:
+    """Validate an exported model on this registry's patients, and store it as a candidate."""
+    model = _foreign(registry, data)
+    score_waiting(registry, progress)
+    visits = TrainingSet.of(_in_parts(registry, today, progress), model.card.required)
+    model = training.validate_imported(model, visits, today, score_version(registry))
+    return _store(registry, actor, "Risk model imported", model)
+
+
+def import_in_background(registry: Registry, actor: str, data: bytes) -> None:
+    _foreign(registry, data)
+    jobs.submit(registry, jobs.JobKind.IMPORT_RISK_MODEL, actor, registry.files.put_bytes(data))
+
+
+def _foreign(registry: Registry, data: bytes) -> HccModel:
+    model = model_file.from_bytes(data)
+    if model.card.simulated != registry.simulated:
+        raise RefusedError(
+            "A model trained on simulated outcomes cannot score real patients."
+            if model.card.simulated
+            else "A model of real patients cannot be validated in the demo."
+        )
+    if model.card.origin is None:
+        raise RefusedError("This file does not say where it was fitted. Export it again there.")
+    return model
+
+
+def _store(registry: Registry, actor: str, source: str, model: HccModel) -> tuple[int, Card]:
+    sha256 = registry.files.put_bytes(model_file.to_bytes(model))
+    with registry.batch(actor, source) as batch:
         model_id = trained_models.add(batch, TASK, sha256, CARD_JSON.dump_json(model.card).decode())
     return model_id, model.card
 
 
-def risk_models(registry: Registry) -> list[tuple[StoredModel, Card]]:
-    """Newest first."""
-    return [
-        (each, CARD_JSON.validate_json(each.card_json))
-        for each in trained_models.history(registry, TASK)
-    ]
-
-
-def activate(registry: Registry, name: str, model_id: int | None) -> None:
-    """`None` goes back to the published score alone."""
-    if model_id is not None:
-        card = {stored.model_id: card for stored, card in risk_models(registry)}[model_id]
-        if card.objections:
-            raise RefusedError(f"This model cannot be activated. {' '.join(card.objections)}")
-    with registry.batch(stated(name, "your name"), "Risk model in use changed") as batch:
-        trained_models.activate(batch, TASK, model_id)
-
-
-def active_model(registry: Registry) -> hcc.HccModel | None:
-    stored = next(iter(trained_models.active(registry, TASK)), None)
-    model = _load(registry, stored) if stored else None
-    if model and model.card.simulated and not registry.simulated:
-        raise RefusedError("A model trained on simulated outcomes cannot score real patients.")
-    return model
-
-
-@lru_cache(maxsize=2)
-def _load(registry: Registry, stored: StoredModel) -> hcc.HccModel:
-    fusions = fusion.from_bytes(registry.files.get(stored.sha256))
-    return hcc.HccModel(CARD_JSON.validate_json(stored.card_json), fusions)
-
-
-def _training_set(registry: Registry, today: date, *, embeddings: bool) -> hcc.TrainingSet:
-    tables = load_scored(registry, analytes=ANALYTES, extras=["embedding"] * embeddings)
-    tables = tables.until(pd.Timestamp(today))
-    return hcc.TrainingSet.of(tables, by_view_group(tables.images))
+def _in_parts(
+    registry: Registry, today: date, progress: Progress, extras: Sequence[str] = ("embedding",)
+) -> Iterator[tuple[Tables, pd.DataFrame]]:
+    keys = sorted(directory(registry)["patient_key"].tolist())
+    for start in tracked(range(0, len(keys) or 1, _PATIENTS_AT_ONCE), "Reading visits", progress):
+        own = keys[start : start + _PATIENTS_AT_ONCE]
+        tables = load_scored(registry, own, analytes=ANALYTES, extras=extras).until(
+            pd.Timestamp(today)
+        )
+        yield tables, by_view_group(tables.images)

@@ -22,16 +22,16 @@ def test_every_page_opens_by_deep_link_and_says_it_is_simulated(page, demo_url, 
 def test_a_demo_patient_has_a_fused_risk(page, demo_url):
     visit(page, demo_url)
     press(page, "growing nodular")
-    expect(card(page, "Fused HCC risk, 3 years")).to_contain_text("%")
+    expect(card(page, "HCC risk, 3 years")).to_contain_text("%")
     curves = {trace["name"]: trace["y"] for trace in plotted(page, "risk-curve")}
-    assert list(curves) == ["Cox", "Forest", "Fused", "aMAP high group"]
-    assert curves["Fused"][-1] == pytest.approx((curves["Cox"][-1] + curves["Forest"][-1]) / 2)
+    assert list(curves) == ["95% interval", "Cox", "Forest", "Fused", "aMAP high group"]
+    assert sorted(curves[name][-1] for name in ("Cox", "Forest", "Fused"))[1] == curves["Fused"][-1]
     (by_visit,) = (trace["y"] for trace in plotted(page, "timeline") if trace["name"] == "Fused")
     assert by_visit[-1] > 2 * by_visit[0]
     expect(page.get_by_text("From labs and images")).to_be_visible()
 
     page.get_by_role("link", name="Models").click()
-    expect(page.get_by_text("in use").first).to_be_visible()
+    expect(page.get_by_text("Activated by demo")).to_be_visible()
     page.get_by_role("link", name="Patient", exact=True).click()
     expect(page.locator("h1")).to_have_text("Demo Case 3")
 

@@ -80,6 +80,6 @@ def check_patient_page(page):
     expect(page.get_by_text("repeatability unknown").first).to_be_visible()
     expect(card(page, "aMAP")).to_contain_text("high")
     expect(page.get_by_text("19.9% of this group").first).to_be_visible()
-    expect(card(page, "Fused HCC risk")).to_contain_text("No number")
+    expect(card(page, "HCC risk")).to_contain_text("No number")
     expect(page.locator('img[src^="data:image/jpeg"]')).to_have_count(4)
     return steatosis

@@ -1,0 +1,1 @@
+"""Commands that `cli` gathers. Each imports what it needs when it runs, so `--help` is quick."""

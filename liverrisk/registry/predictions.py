@@ -1,0 +1,55 @@
+"""Risks as they were predicted at the time."""
+
+from collections.abc import Sequence
+from datetime import UTC, date, datetime
+
+import pandas as pd
+
+from liverrisk.records.labs import Analyte
+from liverrisk.registry.database import Registry
+
+
+def remember(registry: Registry, rows: pd.DataFrame, model_id: int, today: date) -> None:
+    """`rows` has patient_key, date, step and curve. One that is already there adds nothing."""
+    with registry.transaction() as cursor:
+        cursor.register("fresh", rows)
+        cursor.execute(
+            """INSERT INTO predictions SELECT patient_key, date, $1, $2, $3, step, curve FROM fresh
+               WHERE NOT EXISTS (
+                   FROM predictions old
+                   WHERE old.patient_key = fresh.patient_key AND old.date = fresh.date
+                       AND model_id = $3 AND old.step = fresh.step
+                       AND abs(old.curve[-1] - fresh.curve[-1]) < 1e-5)""",
+            [today, datetime.now(UTC).replace(tzinfo=None), model_id],
+        )
+
+
+def unpredicted(
+    registry: Registry, model_id: int, analytes: Sequence[Analyte], since: date
+) -> list[int]:
+    """Patients with a result or a scan since that day that is newer than any prediction."""
+    found = registry.rows(
+        """WITH recent AS (
+               SELECT patient_key, date FROM current_labs
+               WHERE date >= $1 AND list_contains($2, analyte)
+               UNION SELECT patient_key, date FROM current_images WHERE date >= $1)
+           SELECT DISTINCT patient_key FROM recent ANTI JOIN predictions made
+               ON made.patient_key = recent.patient_key AND made.date >= recent.date
+                   AND made.model_id = $3
+           WHERE patient_key IS NOT NULL ORDER BY 1""",
+        since,
+        list(map(str, analytes)),
+        model_id,
+    )
+    return [key for (key,) in found]
+
+
+def made(
+    registry: Registry, *, model_id: int | None = None, patient_key: int | None = None
+) -> pd.DataFrame:
+    return registry.frame(
+        """FROM predictions WHERE compatible(model_id, ?) AND compatible(patient_key, ?)
+           ORDER BY patient_key, date, made_at""",
+        model_id,
+        patient_key,
+    )

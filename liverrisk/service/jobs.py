@@ -1,0 +1,53 @@
+"""Run the jobs that people have asked for, one at a time."""
+
+import threading
+from collections.abc import Callable
+from datetime import date
+
+from liverrisk.records.errors import RefusedError
+from liverrisk.records.progress import Progress
+from liverrisk.registry import jobs
+from liverrisk.registry.database import Registry
+from liverrisk.registry.jobs import Job, JobKind
+from liverrisk.workflows import risk_training
+
+_MOST_ATTEMPTS = 2
+_WORK: dict[str, Callable[[Registry, Job, Progress], object]] = {
+    JobKind.TRAIN_RISK: lambda registry, job, progress: risk_training.train_risk(
+        registry, job.actor, date.today(), progress
+    ),
+    JobKind.IMPORT_RISK_MODEL: lambda registry, job, progress: risk_training.import_model(
+        registry, job.actor, registry.files.get(job.subject), date.today(), progress
+    ),
+}
+
+
+class _StoppingError(Exception):
+    """The server is closing. The job starts again when it opens."""
+
+
+def run_next(registry: Registry, stop: threading.Event) -> bool:
+    """Whether there was one."""
+    if not (job := jobs.take_next(registry)):
+        return False
+
+    def report(stage: str, done: int, total: int) -> None:
+        if stop.is_set():
+            raise _StoppingError
+        jobs.update(registry, job, stage=stage, share_done=done / total)
+
+    failure = None
+    try:
+        if job.attempts >= _MOST_ATTEMPTS:
+            raise RefusedError("LiverRisk stopped twice while doing this. It may lack memory.")
+        _WORK[job.kind](registry, job, report)
+    except _StoppingError:
+        jobs.update(registry, job, attempts=job.attempts)
+        return False
+    except RefusedError as error:
+        failure = str(error)
+    except Exception as error:
+        # The message is left out, since it may quote a patient's record.
+        failure = f"LiverRisk failed with {type(error).__name__}."
+    jobs.update(registry, job, finished=True, failure=failure)
+    return True

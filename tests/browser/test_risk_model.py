@@ -1,0 +1,71 @@
+"""From an archive of images, labs and outcomes to a fusion on the patient's page."""
+
+from datetime import date, timedelta
+
+import numpy as np
+from playwright.sync_api import expect
+
+from liverrisk.phantom.liver import Liver, render
+from liverrisk.records.views import Viewpoint
+from tests.browser.actions import card, choose, plotted, press, visit
+from tests.support import dicom, zipped
+
+PATIENTS = 330
+
+
+def archive():
+    """A nodular liver raises the hazard. P0 was scanned last month, and the others years ago."""
+    rng = np.random.default_rng(1)
+    levels = np.linspace(0, 1, 11)
+    phantoms = [
+        render(Liver(5, level), Viewpoint.RIGHT_INTERCOSTAL, n).grey
+        for n, level in enumerate(levels)
+    ]
+    patients, outcomes, files = ["patient_id,birth_date,sex"], ["patient_id,date,event"], {}
+    labs = ["patient_id,date,AFP ng/mL,platelets 10^9/L,albumin g/L,bilirubin umol/L"]
+    for number in range(PATIENTS):
+        day = date.today() - timedelta(days=2400 if number else 30)
+        age, platelets, afp = rng.normal(size=3).clip(-2, 2)
+        level = rng.integers(len(levels))
+        patients.append(
+            f"P{number},{day - timedelta(days=int(365 * (58 + 8 * age)))},{'mf'[number % 2]}"
+        )
+        labs.append(f"P{number},{day},{np.exp(1.5 + afp / 2):.1f},{160 + 45 * platelets:.0f},40,15")
+        rate = 0.12 * np.exp(0.4 * age - 0.5 * platelets + 0.6 * afp + 3 * (levels[level] - 0.5))
+        days = min(100 + int(365 * rng.exponential(1 / rate)), 2000)
+        if number:
+            outcomes.append(
+                f"P{number},{day + timedelta(days=days)},{'HCC' if days < 2000 else 'last seen'}"
+            )
+        grey = (phantoms[level] * rng.uniform(0.9, 1, phantoms[level].shape)).astype(np.uint8)
+        files[f"images/{number}.dcm"] = dicom(grey, f"P{number}", f"{day:%Y%m%d}")
+    tables = {"patients": patients, "labs": labs, "outcomes": outcomes}
+    return zipped(files | {f"{name}.csv": "\n".join(rows) for name, rows in tables.items()})
+
+
+def test_an_archive_becomes_an_activated_fusion(page, installed, tmp_path):
+    db = ("--db", tmp_path / "r.duckdb")
+    (tmp_path / "archive.zip").write_bytes(archive())
+    assert installed.run("import", tmp_path / "archive.zip", *db)[1]["refused"] == []
+    with installed.serving("serve", *db) as url:
+        visit(page, f"{url}/models")
+        expect(page.get_by_text("No model is in use")).to_be_visible()
+        page.get_by_role("button", name="Train and validate").click()
+        expect(page.get_by_text("You can leave this page")).to_be_visible()
+        expect(page.get_by_text("Passes", exact=True)).to_have_count(3)
+        shown = [trace["name"] for trace in plotted(page, "validation-calibration_plot")]
+        assert (shown[0], shown[-1], len(shown)) == ("aMAP", "Fused with images", 7)
+        with page.expect_download() as saved:
+            press(page, "Model card")
+        assert saved.value.path().read_bytes().startswith(b"%PDF")
+        page.get_by_role("textbox", name="Your name").fill("Dr Test")
+        press(page, "Use this model")
+        expect(page.get_by_text("Activated by Dr Test")).to_be_visible()
+
+        visit(page, f"{url}/patient")
+        choose(page, "Patient", "P0")
+        expect(card(page, "HCC risk, 3 years")).to_contain_text("%")
+        expect(page.get_by_text("in 100 people like this")).to_be_visible()
+        expect(page.get_by_text("From labs and images")).to_be_visible()
+        page.get_by_role("tab", name="Risk").click()
+        expect(page.get_by_text("As predicted at the time")).to_be_visible()
