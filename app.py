@@ -18,6 +18,8 @@ def main() -> None:
     pages = [
         st.Page("pages/worklist.py", title="Worklist", icon=":material/list:", default=True),
         st.Page("pages/patient.py", title="Patient", icon=":material/person:"),
+        st.Page("pages/ct.py", title="CT", icon=":material/radiology:"),
+        st.Page("pages/board.py", title="Tumour board", icon=":material/groups:"),
         st.Page("pages/upload.py", title="Upload", icon=":material/upload:"),
         st.Page("pages/imports.py", title="Imports", icon=":material/inbox:"),
         st.Page("pages/models.py", title="Models", icon=":material/model_training:"),

@@ -134,12 +134,12 @@ def import_files(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Import patients, labs, reports, outcomes and ultrasound, and score the images."""
+    """Import patients, labs, reports, outcomes, ultrasound and CT, and score the images."""
     from liverrisk.intake.flags import answers_from_flags
     from liverrisk.intake.sources import sources_at
     from liverrisk.registry.database import Registry
     from liverrisk.workflows import documents, saving
-    from liverrisk.workflows.preview import Choices, prepare
+    from liverrisk.workflows.preview import Choices, Note, prepare
     from liverrisk.workflows.refusals import refused_rows_csv
     from liverrisk.workflows.scoring import score_waiting
     from liverrisk.workflows.sources import save_answers, saved_answers
@@ -176,6 +176,14 @@ def import_files(
         score_waiting(registry, progress)
         predict_recent_visits(registry, today)
         unassessed = saving.not_assessed(registry, summary)
+        if preview.cts:
+            from liverrisk.workflows.ct_analysis import analyse_waiting
+
+            unassessed += [
+                Note(f"CT of {study.date}, patient {study.patient_id}", analysis.reason)
+                for study, analysis in analyse_waiting(registry, progress)
+                if analysis.reason
+            ]
     incomplete = bool(summary.refused or summary.held or unassessed)
     document = documents.import_document(summary, preview, unassessed)
     document["simulated"] = registry.simulated
@@ -241,6 +249,22 @@ def score(
     document = list(map(score_document, scored))
     incomplete = not all(each["assessed"] for each in document)
     finish(document, as_json, terminal.score_text, incomplete=incomplete)
+
+
+@app.command("segment-ct")
+def segment_ct(
+    path: Annotated[Path, typer.Argument(help="A DICOM folder or archive, or a NIfTI file.")],
+    out: Annotated[Path, typer.Option(help="The mask to write: .nii.gz or .nii.")],
+    as_json: AsJson = False,
+) -> None:
+    """Outline the liver (1), tumours (2) and vessels (3) in a CT, with no registry."""
+    from liverrisk.workflows.ct_files import segment_file
+
+    if not out.name.endswith((".nii", ".nii.gz")) or not out.parent.is_dir():
+        raise typer.BadParameter("--out needs a .nii.gz or .nii file, in a folder that exists.")
+    with refusals(as_json), progress_bars() as progress:
+        document = segment_file(path, out, progress)
+    finish(document, as_json, terminal.segmentation_text)
 
 
 def _day(moment: datetime | None) -> date:

@@ -2,17 +2,18 @@
 
 import streamlit as st
 
-from liverrisk.ui import image_models, risk_models, shipped_models
+from liverrisk.ui import ct_models, image_models, risk_models, shipped_models
 from liverrisk.ui.page import enter
 
 clinic = enter()
 st.title("Models", anchor=False)
-risk, shipped, agreement, heads = st.tabs(
+risk, shipped, agreement, heads, ct = st.tabs(
     [
         "HCC risk",
         "Ultrasound: as shipped",
         "Ultrasound: in this registry",
         "Learn from this registry",
+        "CT",
     ],
     key="models",
     on_change="rerun",
@@ -30,3 +31,6 @@ if agreement.open:
 if heads.open:
     with heads:
         image_models.show_heads(clinic)
+if ct.open:
+    with ct:
+        ct_models.show_ct_models(clinic)

@@ -3,7 +3,14 @@
 import streamlit as st
 
 from liverrisk.clinical.scans import scans_of
-from liverrisk.ui import images, patient_charts, patient_records, patient_risk, patient_summary
+from liverrisk.ui import (
+    images,
+    patient_charts,
+    patient_records,
+    patient_risk,
+    patient_summary,
+    patient_tumour,
+)
 from liverrisk.ui.clinic_day import show_stepper
 from liverrisk.ui.next_step import show_plan
 from liverrisk.ui.page import download, enter
@@ -55,8 +62,8 @@ with beside.container(gap="xsmall"):
     patient_risk.show_risk(patient)
     patient_charts.show_view_groups(patient)
 
-pictures, lobe, labs, scores, risk, records, history = st.tabs(
-    ["Images", "Left lobe", "Labs", "Scores", "Risk", "Records", "History"],
+pictures, lobe, labs, scores, risk, lesions, records, history = st.tabs(
+    ["Images", "Left lobe", "Labs", "Scores", "Risk", "Lesions", "Records", "History"],
     key="detail",
     on_change="rerun",
 )
@@ -75,6 +82,9 @@ if scores.open:
 if risk.open:
     with risk:
         patient_risk.show_risk_detail(clinic, patient)
+if lesions.open:
+    with lesions:
+        patient_tumour.show_lesions(clinic, patient.history)
 if records.open:
     with records:
         patient_records.show_records(clinic, patient)

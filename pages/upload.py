@@ -56,8 +56,8 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     )
 
 uploads = st.file_uploader(
-    "Ultrasound (DICOM, PNG, JPEG), tables (CSV, TSV, xlsx), lab messages (HL7, FHIR), or a "
-    "ZIP of them",
+    "Ultrasound (DICOM, PNG, JPEG), CT (DICOM), tables (CSV, TSV, xlsx), lab messages (HL7, "
+    "FHIR), or a ZIP of them",
     accept_multiple_files=True,
     key=f"files {draft.token}",
 )

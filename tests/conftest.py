@@ -13,6 +13,14 @@ settings.register_profile("quick", derandomize=True, max_examples=150, deadline=
 settings.load_profile("quick")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One process builds the wheel and the demo, and each other file stays together."""
+    for item in items:
+        group = "installed" if "installed" in item.fixturenames else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
 @pytest.fixture(scope="session")
 def shared():
     folder = Path(os.environ.get("LIVERRISK_SHARED", ROOT.parent / "shared"))

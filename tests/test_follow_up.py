@@ -12,7 +12,6 @@ from liverrisk.records.errors import RefusedError
 from liverrisk.records.findings import (
     Event,
     Findings,
-    Lirads,
     Modality,
     Observation,
     UsCategory,
@@ -20,6 +19,7 @@ from liverrisk.records.findings import (
 )
 from liverrisk.records.patient import Severity
 from liverrisk.records.policy import Guideline, Policy
+from liverrisk.records.tumour import Lirads
 from liverrisk.registry import worklist as stored
 from liverrisk.registry.worklist import Filter
 from liverrisk.workflows import corrections, worklist

@@ -6,18 +6,11 @@ import pytest
 
 from liverrisk.clinical.eligibility import eligibility
 from liverrisk.clinical.plan import plan
-from liverrisk.records.findings import (
-    Event,
-    Lirads,
-    Modality,
-    Outcome,
-    Report,
-    UsCategory,
-    Visualisation,
-)
+from liverrisk.records.findings import Event, Modality, Outcome, Report, UsCategory, Visualisation
 from liverrisk.records.history import DetailValue, History
 from liverrisk.records.labs import Analyte, Lab
 from liverrisk.records.policy import Guideline, Policy
+from liverrisk.records.tumour import Lirads
 
 AASLD, EASL = Policy(), Policy(Guideline.EASL)
 MAN = {"birth_date": "1960-01-01", "sex": "male", "aetiology": "hepatitis B", "cirrhosis": "yes"}

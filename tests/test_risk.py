@@ -168,7 +168,6 @@ def test_no_horizon_goes_beyond_follow_up(trained):
 @pytest.mark.parametrize(
     ("day", "afp", "reason"),
     [
-        ("2026-03-01", "", "AFP"),
         ("2026-03-01", "0.1", "Outside the range"),
         ("2025-03-01", "5", "past year"),
     ],
@@ -226,7 +225,7 @@ def test_the_risk_is_explained_by_what_raises_it_and_what_has_changed(trained):
     low, high = document["interval"]["3"]
     assert low < document["models"]["fused"]["3"] < high
     assert document["in_words"][0].startswith(f"About {100 * risk.latest.at(3):.0f} in 100 people")
-    assert "No model with images" in document["images_reason"]
+    assert "No model with images" in document["step_reason"]
 
 
 def test_with_thirty_events_the_published_score_is_recalibrated_and_no_more(empty):
@@ -313,7 +312,7 @@ def test_a_job_that_is_refused_says_why(empty):
     assert "Training needs" in jobs.latest(empty, jobs.JobKind.TRAIN_RISK).failure
 
 
-@pytest.mark.parametrize(("rate", "drifted"), [(0.05, False), (0.2, True)])
+@pytest.mark.parametrize(("rate", "drifted"), [(0.05, False), (0.2, True), (1e-9, True)])
 def test_outcomes_are_tracked_against_what_was_predicted_at_the_time(trained, rate, drifted):
     model_id, then = risk_models.in_use(trained).model_id, date(2021, 1, 20)
     sheet = cohort_sheet(500, seed=2, rate=rate).replace("\nC", "\nN")
@@ -323,9 +322,39 @@ def test_outcomes_are_tracked_against_what_was_predicted_at_the_time(trained, ra
     early = tracking.track(trained, model_id, then)
     assert (450 < early.predictions <= 500, early.evaluation) == (True, None)
     tracked = tracking.track(trained, model_id, TODAY)
-    assert tracked.evaluation.models["at_the_time"].c_index.value > 0.65
+    c_index = tracked.evaluation.models["at_the_time"].c_index
+    assert c_index.value > 0.65 if tracked.evaluation.events else c_index is None
     assert tracked.drifted is drifted
     shown = review(trained, "N7", then)
     tracking.remember_shown(trained, shown)
     (kept,) = tracking.predicted_for(trained, shown.history.key)["3"]
     assert kept == pytest.approx(shown.risk.latest.at(3))
+
+
+def test_a_missing_input_steps_down_to_amap_but_a_strange_patient_gets_nothing(trained):
+    latest = visit(trained, "2026-03-01", afp="").latest
+    assert (latest.step, "AFP" in latest.why_not_higher) == (Step.RECALIBRATED, True)
+    bring(trained, "patient_id,birth_date,sex\nY,2002-03-14,male\n")
+    bring(
+        trained,
+        "patient_id,date,platelets 10^9/L,albumin g/L,bilirubin umol/L\nY,2026-03-01,70,35,25\n",
+    )
+    assert "trained on: age" in review(trained, "Y", TODAY).risk.latest.reason
+
+
+def test_time_before_enrolment_is_not_time_at_risk(empty):
+    bring(empty, "patient_id,enrolled\n007,2022-01-10\n")
+    days = ["2020-01-01", "2021-01-01", "2022-01-01", "2023-01-01"]
+    bring(empty, LAB_HEADER + "".join(f"007,{day},AFP,5,ng/mL\n" for day in days))
+    tables = tables_of(empty)
+    training = TrainingSet.of([(tables, by_view_group(tables.images))])
+    assert (
+        training.visits_left_out["before enrolment"],
+        training.visits.clinical["afp_trend"].tolist(),
+    ) == (2, [0])
+
+
+def test_a_model_is_refused_when_the_risk_has_since_fallen(empty):
+    bring(empty, cohort_sheet(700, rate=0.1), day=date(2012, 1, 1))
+    bring(empty, cohort_sheet(400, seed=1, rate=0.02).replace("\nC", "\nN"), day=date(2021, 1, 1))
+    assert "recent visits" in risk_training.train_risk(empty, "tester", TODAY)[1].refusal[-1]

@@ -27,6 +27,7 @@ def trained(change):
         {"age_years": 58 + 8 * age, "platelets": 5 + 0.3 * platelets, "afp": 1.5 + 0.6 * afp}
     ).assign(
         male=rng.integers(2, size=PATIENTS) * 1.0,
+        untreated=0.0,
         albumin=3.7,
         bilirubin=2.7,
         **dict.fromkeys(CAUSES, np.nan),
@@ -34,11 +35,16 @@ def trained(change):
     embeddings = np.outer(hidden, rng.normal(size=40)) + rng.normal(size=(PATIENTS, 40))
     scores = pd.DataFrame({"steatosis": rng.random(PATIENTS), "fibrosis": rng.random(PATIENTS)})
     rows = pd.DataFrame(
-        {"patient_key": range(PATIENTS), "years": times.min(axis=1), "event": times.argmin(axis=1)}
+        {
+            "date": pd.Timestamp("2015-01-01"),
+            "patient_key": range(PATIENTS),
+            "years": times.min(axis=1),
+            "event": times.argmin(axis=1),
+        }
     )
     change(rng, rows, scores, embeddings)
     visits = Visits(clinical, scores, embeddings)
-    training = TrainingSet(visits, rows.assign(date=pd.Timestamp("2015-01-01")), ["afp"], {}, {})
+    training = TrainingSet(visits, rows, ["afp"], {}, {})
     return train(training, TODAY, simulated=True, image_model_version="v", progress=silent), visits
 
 
@@ -54,11 +60,21 @@ def test_informative_images_gain_and_a_patient_without_one_gets_the_clinical_mod
     assert (model.card.steps, gain(model).low > 0.03) == (list(Step), True)
     without, imaged = model.predict(visits[np.arange(2)], "v")
     assert (without.step, imaged.step) == (Step.CLINICAL, Step.IMAGES)
-    assert "No image" in without.why_no_images
-    assert "have changed" in model.predict(visits[np.array([1])], "w")[0].why_no_images
+    assert "No image" in without.why_not_higher
+    assert "have changed" in model.predict(visits[np.array([1])], "w")[0].why_not_higher
     strange = visits[np.array([1])]
     strange.embeddings[:] *= 40
-    assert "Outside the range" in model.predict(strange, "v")[0].why_no_images
+    assert "Outside the range" in model.predict(strange, "v")[0].why_not_higher
+
+
+def test_images_from_recent_years_alone_are_not_taken_for_selective():
+    def since_2020(rng, rows, scores, embeddings):
+        recent, until = rows.index % 3 > 0, rng.uniform(0.5, 4, PATIENTS)
+        rows.loc[recent, "date"], scores[~recent] = pd.Timestamp("2021-01-01"), np.nan
+        rows.loc[recent & (rows["years"] > until), "event"] = 0
+        rows.loc[recent, "years"] = np.minimum(rows["years"], until)
+
+    assert trained(since_2020)[0].card.objections[Step.IMAGES] == []
 
 
 def test_images_shuffled_between_patients_gain_nothing():

@@ -10,21 +10,27 @@ import pytest
 from liverrisk.clinical import (
     afp,
     amap,
+    bclc,
     elastography,
     fibrosis_scores,
     galad,
     hbv_scores,
+    lirads,
     liver_function,
     meld,
+    mrecist,
     thri,
+    transplant,
     us_lirads,
 )
 from liverrisk.clinical.catalogue import all_scores
 from liverrisk.intake.units import conversion
+from liverrisk.records.board import LiverFunction
 from liverrisk.records.findings import Findings, Observation, UsCategory, Visualisation
 from liverrisk.records.labs import Analyte, Lab
 from liverrisk.records.patient import Aetiology, Severity
 from liverrisk.records.policy import Policy
+from liverrisk.records.tumour import Lirads
 from tests.support import LAB_HEADER, bring, history
 
 
@@ -78,6 +84,46 @@ def peb_z(prior_afp_ng_ml, current_afp_ng_ml, mu_ln, within_variance_ln, between
     return (math.log(current_afp_ng_ml) - centre) / spread
 
 
+def lirads_table(nonrim_aphe, size_mm, nonperipheral_washout, enhancing_capsule, threshold_growth):
+    return lirads.table(
+        aphe=nonrim_aphe,
+        size_mm=size_mm,
+        washout=nonperipheral_washout,
+        capsule=enhancing_capsule,
+        growth=threshold_growth,
+    )
+
+
+def threshold_growth(prior_mm, current_mm, interval_months):
+    grew = lirads.threshold_growth(
+        prior_mm, date(2025, 1, 15), current_mm, date(2025, 1 + interval_months, 15)
+    )
+    return "yes" if grew else "no"
+
+
+def bclc_stage(
+    tumour_diameters_cm, portal_invasion, extrahepatic_spread, tumour_related_ecog, liver_function
+):
+    return bclc.bclc(
+        [10 * each for each in tumour_diameters_cm],
+        spread=portal_invasion or extrahepatic_spread,
+        performance_status=tumour_related_ecog,
+        function=LiverFunction.PRESERVED
+        if liver_function == "preserved"
+        else LiverFunction.END_STAGE,
+    )
+
+
+def on_tumours(rule):
+    def result(tumour_diameters_cm, macrovascular_or_extrahepatic):
+        found = rule(
+            [10 * each for each in tumour_diameters_cm], spread=macrovascular_or_extrahepatic
+        )
+        return ("within" if found else "beyond") if isinstance(found, bool) else found.name.lower()
+
+    return result
+
+
 FORMULAS = {
     "amap": with_sex(amap.amap),
     "amap_group": lambda amap_score: amap.amap_group(amap_score),
@@ -120,6 +166,24 @@ FORMULAS = {
     "us_lirads_management": us_management,
     "peb_z": peb_z,
     "unit_conversion": converted,
+    "lirads_2018_table": lirads_table,
+    "lirads_threshold_growth": threshold_growth,
+    "lirads_ancillary": lambda category, favours_malignancy, favours_benignity: (
+        lirads.with_ancillary(
+            Lirads(category), malignant=favours_malignancy, benign=favours_benignity
+        )
+    ),
+    "bclc_2022": bclc_stage,
+    **{
+        name: on_tumours(getattr(transplant, name))
+        for name in ("milan", "ucsf", "up_to_seven", "unos_downstaging")
+    },
+    "french_afp_score": lambda largest_cm, nodule_count, afp_ng_ml: transplant.french_afp_score(
+        [10 * largest_cm] * nodule_count, afp_ng_ml
+    ),
+    "mrecist": lambda new_lesion, **sums: (
+        mrecist.mrecist(*sums.values(), progressed=new_lesion).name
+    ),
 }
 
 

@@ -8,6 +8,7 @@ from liverrisk.clinical.positives import afp_review, can_set_afp_level, cleared_
 from liverrisk.clinical.recall import recall
 from liverrisk.clinical.scans import Scans, scans_of, unread_subject
 from liverrisk.clinical.steps import Kind, Step, months_after
+from liverrisk.clinical.tasks import open_tasks
 from liverrisk.records.actions import Action, ActionKind
 from liverrisk.records.findings import Event, Modality
 from liverrisk.records.history import History
@@ -35,10 +36,28 @@ class Plan:
 
     @property
     def in_work_up(self) -> bool:
-        return any(step.kind is Kind.POSITIVE for step in self.steps)
+        return any(step.kind in (Kind.POSITIVE, Kind.TASK) for step in self.steps)
 
 
 def plan(history: History, policy: Policy) -> Plan:
+    routine = _routine(history, policy)
+    if not (history.treatments or any(each.owner for each in history.actions)):
+        return routine
+    scans = scans_of(history)
+    tasks = [_with_actions(step, history, scans) for step in open_tasks(history, scans)]
+    others = [step for step in routine.steps if not tasks or step.kind is not Kind.NOTHING]
+    return replace(routine, steps=_by_urgency([*others, *tasks], history.day))
+
+
+def _by_urgency(steps: list[Step], day: date) -> tuple[Step, ...]:
+    return tuple(
+        sorted(
+            steps, key=lambda step: (step.loose_end, step.status(day).urgency, step.due or date.max)
+        )
+    )
+
+
+def _routine(history: History, policy: Policy) -> Plan:
     has_records = history.labs or history.reports or history.image_dates
     if (enrolled := history.patient.enrolled) and enrolled > history.day and not has_records:
         return Plan((_nothing("Not yet enrolled", f"enrolled on {enrolled}"),))
@@ -62,14 +81,17 @@ def plan(history: History, policy: Policy) -> Plan:
     others = (afp_review(history), *_unread(scans, policy))
     steps += [step for step in others if step and not _latest(history, step, ActionKind.RECONCILED)]
     steps = [_with_actions(step, history, scans) for step in steps]
-    steps.sort(
-        key=lambda step: (step.loose_end, step.status(history.day).urgency, step.due or date.max)
-    )
 
     owners = [each.text for each in history.actions if each.kind is ActionKind.OWNER]
     notes = tuple(filter(None, _notes(history, scans, eligible, policy)))
     can_set_level = can_set_afp_level(history, scans, positives)
-    return Plan(tuple(steps), eligible, notes, owners[-1] if owners else None, can_set_level)
+    return Plan(
+        _by_urgency(steps, history.day),
+        eligible,
+        notes,
+        owners[-1] if owners else None,
+        can_set_level,
+    )
 
 
 def _latest(history: History, step: Step, kind: ActionKind) -> Action | None:

@@ -9,12 +9,14 @@ from liverrisk.clinical.scans import Scans
 from liverrisk.clinical.steps import Kind, Step, months_after
 from liverrisk.clinical.us_lirads import Management
 from liverrisk.records.actions import Action, ActionKind
-from liverrisk.records.findings import Lirads, Modality, Report, UsCategory
+from liverrisk.records.findings import Modality, Report, UsCategory
 from liverrisk.records.history import History
 from liverrisk.records.labs import Analyte, Lab
 from liverrisk.records.policy import Guideline, Policy
+from liverrisk.records.tumour import Lirads
 
 US_LIRADS, CT_LIRADS = "LI-RADS ultrasound v2024", "CT/MRI LI-RADS v2018"
+BOARD = "Tumour board"
 CLEAR = (Lirads.NEGATIVE, Lirads.LR_1, Lirads.LR_2)
 _REPEATS = {
     Lirads.LR_3: "Repeat CT or MRI in 3 to 6 months",
@@ -41,6 +43,10 @@ def open_positives(history: History, scans: Scans, policy: Policy) -> list[Step]
                     result_day=step.result_day,
                 )
     return list(gathered.values())
+
+
+def board_subject(study: Report) -> str:
+    return f"{study.category} {study.date}"
 
 
 def afp_review(history: History) -> Step | None:
@@ -90,13 +96,13 @@ def _described(report: Report) -> str:
 def _diagnostic(scans: Scans) -> Iterator[Step]:
     last = _last_cross_sectional(scans, date.max)
     for study in scans.diagnostics:
-        subject = f"{study.category} {study.date}"
+        subject = board_subject(study)
         if study.category in _REPEATS:
             if last is None or last.date <= study.date:
                 action = _REPEATS[Lirads(study.category)]
                 yield _positive(action, study.date, CT_LIRADS, _described(study), subject, months=3)
         elif study.category not in CLEAR:
-            yield _positive("Tumour board", study.date, CT_LIRADS, _described(study), subject)
+            yield _positive(BOARD, study.date, CT_LIRADS, _described(study), subject)
 
 
 def _ultrasound(scans: Scans, policy: Policy) -> Iterator[Step]:

@@ -5,8 +5,9 @@ from datetime import date
 
 from liverrisk.clinical.us_lirads import POSITIVE_FROM_MM
 from liverrisk.records.actions import ActionKind
-from liverrisk.records.findings import Lirads, Modality, Report, UsCategory, Visualisation
+from liverrisk.records.findings import Modality, Report, UsCategory, Visualisation
 from liverrisk.records.history import History
+from liverrisk.records.tumour import Lirads
 
 _FAMILIES = {
     Modality.ULTRASOUND: 0,

@@ -12,6 +12,7 @@ DUE_SOON_DAYS = 30
 class Kind(Enum):
     POSITIVE = auto()
     """Follow-up of an abnormal result. Only that follow-up, or a named person, ends it."""
+    TASK = auto()
     RECALL = auto()
     UNREAD = auto()
     NOTHING = auto()
@@ -22,6 +23,7 @@ class Status(StrEnum):
 
     POSITIVE = "Positive result"
     MISSED = "Missed booking"
+    TASK = "Task"
     OVERDUE = "Overdue"
     DUE_SOON = "Due soon"
     AWAITING_REPORT = "Awaiting report"
@@ -61,6 +63,8 @@ class Step:
     overridden: bool = False
     loose_end: bool = False
     """Left over from before the clinic's go-live date."""
+    owner: str | None = None
+    """Of this step alone, where it has its own."""
 
     @property
     def subject(self) -> str | None:
@@ -73,6 +77,8 @@ class Step:
     def status(self, day: date) -> Status:
         if self.kind is Kind.POSITIVE:
             return Status.POSITIVE
+        if self.kind is Kind.TASK:
+            return Status.TASK
         if self.kind is Kind.UNREAD:
             return Status.AWAITING_REPORT
         if self.due is None:
@@ -87,7 +93,8 @@ class Step:
         missed = (
             f" The booking for {self.booked} passed with no result." if self.missed(day) else ""
         )
-        return f"{self.because[0].upper()}{self.because[1:]}.{missed}"
+        late = " It is overdue." * (self.kind is Kind.TASK and (self.due or day) < day)
+        return f"{self.because[0].upper()}{self.because[1:]}.{missed or late}"
 
 
 def months_after(day: date, months: int) -> date:

@@ -77,3 +77,20 @@ def train_head(
             except RefusedError as error:
                 document |= {"contour": None, "contour_reason": str(error)}
     finish(document, as_json, terminal.head_text, incomplete=activate and not document["activated"])
+
+
+@train.command("lirads")
+def train_lirads(
+    db: Db = None, activate: Activate = False, by: By = None, as_json: AsJson = False
+) -> None:
+    """Fit the LI-RADS assistant to the features that readers confirmed on stored CTs."""
+    from liverrisk.workflows import lirads_assistant
+    from liverrisk.workflows.documents import assistant_document
+
+    check_activation(activate, by)
+    with refusals(as_json), existing(db) as registry:
+        model_id, card = lirads_assistant.train(registry, by or getpass.getuser(), date.today())
+        if activated := activate and not card.objections:
+            lirads_assistant.activate(registry, str(by), model_id)
+    document = {**assistant_document(model_id, card), "activated": activated}
+    finish(document, as_json, terminal.assistant_text, incomplete=activate and not activated)

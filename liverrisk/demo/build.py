@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from liverrisk.demo.board import ACTOR, prepare_board
 from liverrisk.demo.cases import telling_cases
 from liverrisk.demo.library import Library
 from liverrisk.demo.simulation import Person, simulate
@@ -24,7 +25,6 @@ from liverrisk.workflows.risk_models import activate
 from liverrisk.workflows.risk_training import train_risk
 from liverrisk.workflows.saving import save
 
-ACTOR = "demo"
 PATIENTS = 480
 
 
@@ -61,6 +61,7 @@ def _fill(registry: Registry, today: date, progress: Progress) -> None:
         ),
         today,
     )
+    prepare_board(registry, today, progress)
     model_id, _ = train_risk(registry, ACTOR, today, progress)
     activate(registry, ACTOR, model_id)
 

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 import numpy as np
 
 from liverrisk.demo.simulation import Person, Scan, details_of
-from liverrisk.records.findings import Event, Lirads, Modality, Visualisation
+from liverrisk.records.findings import Visualisation
 from liverrisk.records.patient import Aetiology, Sex
 
 STORIES = {
@@ -15,6 +15,8 @@ STORIES = {
     "DEMO3": "A liver growing nodular",
     "DEMO4": "Stable hepatitis B",
     "DEMO5": "Two years of missed visits, then HCC",
+    "DEMO6": "A small nodule, followed on MRI",
+    "DEMO7": "Responding to TACE",
 }
 
 
@@ -41,10 +43,19 @@ def telling_cases(today: date) -> list[Person]:
         5, today, Sex.MALE, 69, Aetiology.HCV_CURED, [6.0, 6.8, 6.3, 7.4, 0, 0, 0, 186.0],
         nodularity=ramp(0.7, 0.9), lesion_mm=34,
     )  # fmt: skip
-    diagnosed = lost.scans[-1].day + timedelta(days=9)
-    lost.diagnostics.append((diagnosed, Modality.CT, Lirads.LR_5, 36))
-    lost.outcomes.append((diagnosed, Event.HCC))
-    return [rising, slimmer, nodular, stable, lost]
+    growing = _case(
+        6,
+        today,
+        Sex.FEMALE,
+        61,
+        Aetiology.HBV,
+        [3.9, 4.4, 4.1, 4.8, 4.5, 5.2, 6.0, 6.6],
+        lesion_mm=12,
+    )
+    treated = _case(7, today, Sex.MALE, 58, Aetiology.ALCOHOL, [5.5, 6.1, 0, 0, 0, 0, 0, 14.0])
+    treated.scans.pop()
+    treated.draw_blood(today - timedelta(days=95), 0.55, 240, np.random.default_rng(7))
+    return [rising, slimmer, nodular, stable, lost, growing, treated]
 
 
 def _case(

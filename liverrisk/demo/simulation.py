@@ -5,9 +5,10 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from liverrisk.records.findings import Event, Lirads, Modality, UsCategory, Visualisation
+from liverrisk.records.findings import Event, Modality, UsCategory, Visualisation
 from liverrisk.records.labs import Analyte
 from liverrisk.records.patient import Aetiology, Origin, Severity, Sex
+from liverrisk.records.tumour import Lirads
 
 _SYLLABLES = [
     "ba",

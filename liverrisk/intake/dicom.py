@@ -13,7 +13,7 @@ import pydicom
 from pydicom import Dataset, uid
 
 from liverrisk.intake.dicom_pixels import frame_rgb
-from liverrisk.intake.image_file import ImageFile, ImageHeader, NotUltrasoundError, check_frame_size
+from liverrisk.intake.image_file import ImageFile, ImageHeader, UnusedImageError, check_frame_size
 from liverrisk.intake.text import as_text
 from liverrisk.intake.view_text import viewpoint_in
 from liverrisk.records.arrays import Pixels
@@ -50,10 +50,10 @@ class _Region:
 def _check_ultrasound(header: Dataset) -> None:
     sop_class = header.get("SOPClassUID") or header.file_meta.get("MediaStorageSOPClassUID")
     if not sop_class or not sop_class.is_valid:
-        raise NotUltrasoundError("It is not a DICOM image.")
+        raise UnusedImageError("It is not a DICOM image.")
     is_ultrasound = "Ultrasound" in sop_class.name or header.get("Modality") == "US"
     if not is_ultrasound or "Rows" not in header:
-        raise NotUltrasoundError(f"It is DICOM, but not an ultrasound image ({sop_class.name}).")
+        raise UnusedImageError(f"It is DICOM, but not an ultrasound image ({sop_class.name}).")
 
 
 def read_dicom(stream: IO[bytes]) -> ImageFile:
@@ -83,15 +83,15 @@ def _read(dataset: Dataset) -> ImageFile:
 
     if dataset.file_meta.TransferSyntaxUID in uid.MPEGTransferSyntaxes:
         video = Pane((), image_shape=(dataset.Rows, dataset.Columns), unscorable=_VIDEO)
-        return ImageFile(_header(dataset, [dataset.PixelData]), (video,))
+        return ImageFile(header_of(dataset, [dataset.PixelData]), (video,))
     sampled = np.unique(np.linspace(0, frame_count - 1, FRAMES_PER_CLIP).round().astype(int))
     frames = [frame_rgb(dataset, int(index)) for index in sampled]
     return ImageFile(
-        _header(dataset, [frame.tobytes() for frame in frames]), _panes(dataset, frames)
+        header_of(dataset, [frame.tobytes() for frame in frames]), _panes(dataset, frames)
     )
 
 
-def _header(dataset: Dataset, pixels: list[bytes]) -> ImageHeader:
+def header_of(dataset: Dataset, pixels: list[bytes]) -> ImageHeader:
     def text(keyword: str) -> str:
         return as_text(str(dataset.get(keyword) or "").replace("^", " "))
 

@@ -9,7 +9,7 @@ from liverrisk.records.views import Viewpoint
 from liverrisk.settings import MAX_FRAME_PIXELS
 
 
-class NotUltrasoundError(RefusedError):
+class UnusedImageError(RefusedError):
     """A sound file of another kind, such as the reports and the index on a hospital CD."""
 
 

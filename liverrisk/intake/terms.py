@@ -5,9 +5,10 @@ from collections.abc import Callable
 
 from liverrisk.intake.questions import CellError
 from liverrisk.intake.text import Cell, folded, key, quoted, vocabulary, words
-from liverrisk.records.findings import Event, Lirads, Modality, UsCategory, Visualisation
+from liverrisk.records.findings import Event, Modality, UsCategory, Visualisation
 from liverrisk.records.labs import LabStatus
 from liverrisk.records.patient import Aetiology, Origin, Severity, Sex, detail_text
+from liverrisk.records.tumour import Lirads
 
 PENDING = "pending"
 _BLOOD = {
@@ -109,7 +110,11 @@ read_us_category = _reader(
 read_lirads = _reader(
     "a LI-RADS category",
     {Lirads.NEGATIVE: "normal, no lesion, no observation"}
-    | {each: f"{each[3:]}, LI-RADS {each[3:]}, LI-RADS {each}" for each in list(Lirads)[1:]},
+    | {
+        each: f"{each[3:]}, LI-RADS {each[3:]}, LI-RADS {each}"
+        for each in Lirads
+        if each.startswith("LR-")
+    },
 )
 read_visualisation = _reader(
     "a visualisation score", {score: f"VIS-{score}" for score in Visualisation}

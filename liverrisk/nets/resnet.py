@@ -10,11 +10,11 @@ _IMAGENET_MEAN, _IMAGENET_SPREAD = 0.449, 0.226
 
 
 class GreyResNet18(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, slices: int = 1) -> None:
         super().__init__()
         self.net = resnet18(
             spatial_dims=2,
-            n_input_channels=1,
+            n_input_channels=slices,
             conv1_t_stride=2,
             shortcut_type="B",
             bias_downsample=False,
@@ -22,7 +22,7 @@ class GreyResNet18(nn.Module):
         )
 
     def forward(self, images: torch.Tensor) -> list[torch.Tensor]:
-        """From (n, 1, rows, columns) in 0 to 1, features at 1/2, 1/4, ... 1/32 of that size."""
+        """From (n, slices, rows, columns) in 0 to 1, features at 1/2 to 1/32 of that size."""
         net = self.net
         stages = [net.act(net.bn1(net.conv1((images - _IMAGENET_MEAN) / _IMAGENET_SPREAD)))]
         stages.append(net.layer1(net.maxpool(stages[0])))

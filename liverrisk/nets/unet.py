@@ -1,8 +1,9 @@
-"""A U-Net that outlines liver and lesions, and says whether there is a liver at all."""
+"""Residual U-Nets that outline the liver and its lesions, on ultrasound and on CT."""
 
 from itertools import pairwise
 
 import torch
+from monai.networks.nets.resnet import ResNetBlock
 from torch import nn
 from torch.nn import functional
 
@@ -20,28 +21,56 @@ def _convolution(channels_in: int, channels_out: int, size: int) -> nn.Sequentia
     )
 
 
-class LiverUNet(nn.Module):
-    def __init__(self) -> None:
+class _UNet(nn.Module):
+    def __init__(self, encoder: GreyResNet18, stage_channels: tuple[int, ...]) -> None:
         super().__init__()
-        self.encoder = GreyResNet18()
+        self.encoder = encoder
         self.skips = nn.ModuleList(
             _convolution(wide, narrow, 1)
-            for wide, narrow in zip(STAGE_CHANNELS, _DECODER_CHANNELS, strict=True)
+            for wide, narrow in zip(stage_channels, _DECODER_CHANNELS, strict=True)
         )
         self.merges = nn.ModuleList(
             _convolution(channels + below, channels, 3)
             for channels, below in pairwise(_DECODER_CHANNELS)
         )
         self.outlines = nn.Conv2d(_DECODER_CHANNELS[0], 2, 1)
-        self.presence = nn.Linear(STAGE_CHANNELS[-1], 1)
 
-    def forward(self, images: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        """Logits: (n, 2, rows, columns) for liver and lesion, and (n,) for "shows a liver"."""
-        stages = self.encoder(images)
+    def decode(self, stages: list[torch.Tensor], shape: torch.Size) -> torch.Tensor:
         features = self.skips[-1](stages[-1])
         for level in reversed(range(len(self.merges))):
             skip = self.skips[level](stages[level])
             below = functional.interpolate(features, skip.shape[-2:], mode="bilinear")
             features = self.merges[level](torch.cat([skip, below], dim=1))
-        maps = functional.interpolate(self.outlines(features), images.shape[-2:], mode="bilinear")
-        return maps, self.presence(stages[-1].mean(dim=(2, 3))).squeeze(1)
+        return functional.interpolate(self.outlines(features), shape, mode="bilinear")
+
+
+class LiverUNet(_UNet):
+    """For ultrasound. It also says whether there is a liver at all."""
+
+    def __init__(self) -> None:
+        super().__init__(GreyResNet18(), STAGE_CHANNELS)
+        self.presence = nn.Linear(STAGE_CHANNELS[-1], 1)
+
+    def forward(self, images: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """Logits: (n, 2, rows, columns) for liver and lesion, and (n,) for "shows a liver"."""
+        stages = self.encoder(images)
+        presence = self.presence(stages[-1].mean(dim=(2, 3))).squeeze(1)
+        return self.decode(stages, images.shape[-2:]), presence
+
+
+class CtUNet(_UNet):
+    """2.5-D: it sees a slice between its two neighbours."""
+
+    def __init__(self) -> None:
+        encoder, wide, narrow = GreyResNet18(slices=3), STAGE_CHANNELS[3], 128
+        # ResNet's own last stage has three quarters of its weights: too many for so few scans.
+        shortcut = nn.Sequential(nn.Conv2d(wide, narrow, 1, 2, bias=False), nn.BatchNorm2d(narrow))
+        encoder.net.layer4 = nn.Sequential(
+            ResNetBlock(wide, narrow, 2, stride=2, downsample=shortcut),
+            ResNetBlock(narrow, narrow, 2),
+        )
+        super().__init__(encoder, (*STAGE_CHANNELS[:4], narrow))
+
+    def forward(self, slabs: torch.Tensor) -> torch.Tensor:
+        """Logits, (n, 2, rows, columns): for the liver with its tumours, and for tumour."""
+        return self.decode(self.encoder(slabs), slabs.shape[-2:])

@@ -19,6 +19,10 @@ class ActionKind(StrEnum):
     """A loose end from before go-live was dealt with in bulk. `text` is the reason."""
     AFP_LEVEL = "AFP level"
     """Results under `level_ng_ml` raise no alert until `due`."""
+    TASK = "task"
+    """From a tumour board, for `owner` by `due`. `text` is the task, a line break, and why."""
+    IMAGING_TASK = "imaging task"
+    """The same, and a later CT or MRI result completes it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,3 +36,4 @@ class Action:
     level_ng_ml: float | None = None
     text: str | None = None
     actor: str = ""
+    owner: str | None = None

@@ -7,6 +7,7 @@ from enum import StrEnum
 from pydantic import TypeAdapter
 
 from liverrisk.records.patient import Severity
+from liverrisk.records.tumour import Lirads, Reading
 
 
 class Modality(StrEnum):
@@ -29,20 +30,6 @@ class Visualisation(StrEnum):
     A = "A"
     B = "B"
     C = "C"
-
-
-class Lirads(StrEnum):
-    """The result of a diagnostic study, in the order in which they call for action."""
-
-    NEGATIVE = "negative"
-    LR_1 = "LR-1"
-    LR_2 = "LR-2"
-    LR_3 = "LR-3"
-    LR_NC = "LR-NC"
-    LR_4 = "LR-4"
-    LR_M = "LR-M"
-    LR_5 = "LR-5"
-    LR_TIV = "LR-TIV"
 
 
 class PortalFlow(StrEnum):
@@ -112,6 +99,8 @@ class Report:
     visualisation: Visualisation | None = None
     largest_mm: float | None = None
     findings: Findings | None = None
+    reading: Reading | None = None
+    """The detail of a CT or MRI, as `findings` is of an ultrasound."""
 
     @property
     def text(self) -> str:

@@ -15,7 +15,6 @@ from liverrisk.records.findings import (
     FINDINGS_JSON,
     Biopsy,
     Event,
-    Lirads,
     Modality,
     Outcome,
     Report,
@@ -25,6 +24,7 @@ from liverrisk.records.findings import (
 from liverrisk.records.labs import Analyte, Lab
 from liverrisk.records.patient import DETAILS, Patient
 from liverrisk.records.tables import Tables
+from liverrisk.records.tumour import READING_JSON, Lirads, Therapy, Treatment
 
 Fact = TypeVar("Fact")
 
@@ -51,6 +51,7 @@ class History:
     outcomes: tuple[Outcome, ...] = ()
     image_dates: tuple[date, ...] = ()
     actions: tuple[Action, ...] = ()
+    treatments: tuple[Treatment, ...] = ()
 
     @cached_property
     def patient(self) -> Patient:
@@ -84,6 +85,7 @@ class History:
             tuple(fact for fact in self.outcomes if fact.date <= day),
             tuple(scanned for scanned in self.image_dates if scanned <= day),
             tuple(fact for fact in self.actions if fact.date <= day),
+            tuple(fact for fact in self.treatments if fact.date <= day),
         )
 
 
@@ -98,12 +100,15 @@ def histories(tables: Tables, day: date) -> Iterator[History]:
     outcomes = _by_patient(tables.outcomes, _outcome, "event")
     images = _by_patient(tables.images.drop_duplicates(["patient_key", "date"]), lambda _, on: on)
     actions = _by_patient(
-        tables.actions, _action, "kind", "subject", "due", "level_ng_ml", "text", "actor"
+        tables.actions, _action, "kind", "subject", "due", "level_ng_ml", "text", "actor", "owner"
+    )
+    treatments = _by_patient(
+        tables.treatments, _treatment, "therapy", "note", "imaging_due", "owner"
     )
     for key, patient_id in zip(
         tables.patients["patient_key"].tolist(), tables.patients["patient_id"], strict=True
     ):
-        facts = (details, labs, reports, biopsies, outcomes, images, actions)
+        facts = (details, labs, reports, biopsies, outcomes, images, actions, treatments)
         yield History(key, patient_id, day, *(tuple(kind[key]) for kind in facts))  # type: ignore[arg-type]
 
 
@@ -129,6 +134,12 @@ def _action(
     return Action(fact_id, day, ActionKind(kind), subject, due and due.date(), *rest)
 
 
+def _treatment(
+    fact_id: int, day: date, therapy: str, note: str | None, due: pd.Timestamp, owner: str
+) -> Treatment:
+    return Treatment(fact_id, day, Therapy(therapy), note, due.date(), owner)
+
+
 def _outcome(fact_id: int, day: date, event: str) -> Outcome:
     return Outcome(fact_id, day, Event(event))
 
@@ -150,5 +161,6 @@ def _report(
         scale(category) if category else None,
         Visualisation(visualisation) if visualisation else None,
         largest_mm,
-        FINDINGS_JSON.validate_json(findings) if findings else None,
+        FINDINGS_JSON.validate_json(findings) if findings and scale is UsCategory else None,
+        READING_JSON.validate_json(findings) if findings and scale is Lirads else None,
     )

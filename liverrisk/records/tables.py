@@ -13,9 +13,11 @@ INCOMING_COLUMNS = {
     "reports": ["date", "modality", "category", "visualisation", "largest_mm", "findings"],
     "biopsies": ["date", "fibrosis_stage", "fat_percent"],
     "outcomes": ["date", "event"],
-    "actions": ["date", "kind", "subject", "due", "level_ng_ml", "text"],
+    "actions": ["date", "kind", "subject", "due", "level_ng_ml", "text", "owner"],
+    "treatments": ["date", "therapy", "note", "imaging_due", "owner"],
 }  # fmt: skip
 """Facts on their way in. Each frame also has `patient_id`, and is indexed by its row's number."""
+FACT_TABLES = (*INCOMING_COLUMNS, "images", "ct_slices", "ct_choices", "cases")
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,9 @@ class Tables:
     outcomes: pd.DataFrame
     """event"""
     actions: pd.DataFrame
-    """kind, subject, due, level_ng_ml, text, actor"""
+    """kind, subject, due, level_ng_ml, text, actor, owner"""
+    treatments: pd.DataFrame
+    """therapy, note, imaging_due, owner"""
     images: pd.DataFrame
     """sha256, pane, viewpoint, view_source, excluded, scanner, scored, and what was measured"""
 

@@ -10,7 +10,11 @@ _DESCRIPTIONS = {
     "reports": "modality, category, visualisation, largest_mm || ' mm'",
     "biopsies": "'biopsy', 'F' || fibrosis_stage, 'fat ' || fat_percent || '%'",
     "outcomes": "event",
-    "actions": "kind, subject, due, level_ng_ml || ' ng/mL', text",
+    "actions": "kind, subject, due, level_ng_ml || ' ng/mL', text, owner",
+    "treatments": "therapy, note, 'imaging by ' || imaging_due, owner",
+    "cases": "'case at tumour board ' || meeting_id",
+    "addenda": "'addendum', text",
+    "ct_choices": "'CT', kind",
     "images": "'image', file_name, viewpoint, CASE WHEN excluded THEN 'excluded' END",
 }
 
@@ -22,6 +26,8 @@ def patient_trail(registry: Registry, patient_key: int) -> pd.DataFrame:
             FROM {table} WHERE patient_key = $1"""
         for table, parts in _DESCRIPTIONS.items()
     )
+    facts += """ UNION ALL SELECT min(fact_id), batch_id, date, 'CT · ' || count(*) || ' slices'
+        FROM ct_slices WHERE patient_key = $1 GROUP BY batch_id, date, study_uid"""
     return registry.frame(
         f"""SELECT b.recorded_at, b.actor, b.source, f.date, f.record,
                 concat_ws(', ', coalesce(r.reason, w.reason), undo.actor, undo.recorded_at::DATE)

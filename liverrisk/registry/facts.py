@@ -25,6 +25,7 @@ _REPEATS = {
         AND old.fat_percent IS NOT DISTINCT FROM new.fat_percent""",
     "outcomes": "old.event = new.event",
     "actions": "false",
+    "treatments": "old.therapy = new.therapy",
 }
 # What does not make two rows of one file different.
 _IDENTITY = dict.fromkeys(("raw_value", "raw_unit", "held_because"), "value") | {

@@ -3,12 +3,11 @@
 import pandas as pd
 
 from liverrisk.records.errors import RefusedError
-from liverrisk.records.tables import INCOMING_COLUMNS
+from liverrisk.records.tables import FACT_TABLES
 from liverrisk.registry.database import Batch, Registry
 
 _FACTS = " UNION ALL ".join(
-    f"SELECT fact_id, batch_id, patient_key FROM current_{table}"
-    for table in (*INCOMING_COLUMNS, "images")
+    f"SELECT fact_id, batch_id, patient_key FROM current_{table}" for table in FACT_TABLES
 )
 
 
@@ -36,8 +35,7 @@ def withdraw(batch: Batch, batch_id: int, reason: str) -> None:
     if not withdrawn:
         raise RefusedError(f"There is no import {batch_id}, or it has been withdrawn already.")
     own = " UNION ALL ".join(
-        f"SELECT fact_id FROM {table} WHERE batch_id = $1"
-        for table in (*INCOMING_COLUMNS, "images")
+        f"SELECT fact_id FROM {table} WHERE batch_id = $1" for table in FACT_TABLES
     )
     batch.insert(
         f"""INSERT INTO retractions

@@ -9,6 +9,7 @@ from liverrisk.registry.database import Registry
 class JobKind(StrEnum):
     TRAIN_RISK = "train risk"
     IMPORT_RISK_MODEL = "import risk model"
+    ANALYSE_CT = "analyse CT"
 
 
 @dataclass(frozen=True)

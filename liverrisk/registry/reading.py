@@ -65,9 +65,10 @@ def load(
             biopsies=facts("biopsies", "fibrosis_stage, fat_percent"),
             outcomes=facts("outcomes", "event"),
             actions=query(
-                f"""SELECT {_FACT}, kind, subject, due, level_ng_ml, text, actor
+                f"""SELECT {_FACT}, kind, subject, due, level_ng_ml, text, actor, owner
                     FROM current_actions JOIN batches USING (batch_id) WHERE {chosen} {_ORDER}"""
             ),
+            treatments=facts("treatments", "therapy, note, imaging_due, owner"),
             images=query(images, model_version),
         )
 

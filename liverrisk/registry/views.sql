@@ -16,6 +16,14 @@ CREATE OR REPLACE VIEW current_outcomes AS FROM outcomes f WHERE stands(f.fact_i
 CREATE OR REPLACE VIEW current_actions AS FROM actions f WHERE stands(f.fact_id, f.batch_id);
 CREATE OR REPLACE VIEW current_images AS FROM images f WHERE stands(f.fact_id, f.batch_id);
 CREATE OR REPLACE VIEW current_labs AS FROM labs f WHERE stands(f.fact_id, f.batch_id);
+CREATE OR REPLACE VIEW current_treatments AS FROM treatments f WHERE stands(f.fact_id, f.batch_id);
+CREATE OR REPLACE VIEW current_cases AS FROM cases f WHERE stands(f.fact_id, f.batch_id);
+CREATE OR REPLACE VIEW current_ct_slices AS FROM ct_slices f WHERE stands(f.fact_id, f.batch_id);
+CREATE OR REPLACE VIEW current_ct_choices AS FROM ct_choices f WHERE stands(f.fact_id, f.batch_id);
+
+CREATE OR REPLACE VIEW current_meetings AS
+    FROM (SELECT DISTINCT ON (meeting_id) * FROM meetings ORDER BY batch_id DESC)
+    WHERE state <> 'cancelled';
 
 CREATE OR REPLACE VIEW latest_details AS
     SELECT patient_key, batch_id, field, value, date FROM current_details

@@ -5,10 +5,9 @@ from datetime import date
 
 import pandas as pd
 
-from liverrisk.records.tables import INCOMING_COLUMNS
+from liverrisk.records.tables import FACT_TABLES
 from liverrisk.registry.database import Registry
 
-_FACT_TABLES = (*INCOMING_COLUMNS, "images")
 _MATCHES = """compatible(loose_end, $1) AND list_has_any($2, marks) AND ($3 IS NULL OR owner = $3)
     AND (contains(lower(patient_id), $4) OR contains(lower(coalesce(name, '')), $4))"""
 
@@ -48,7 +47,7 @@ def stale_patients(registry: Registry, day: date, version: str) -> list[int] | N
         f"""SELECT patient_key FROM {table} WHERE batch_id > $1
             UNION SELECT patient_key FROM {table}
             WHERE fact_id IN (SELECT fact_id FROM retractions WHERE batch_id > $1)"""
-        for table in _FACT_TABLES
+        for table in FACT_TABLES
     )
     found = registry.rows(
         f"{changed} UNION SELECT patient_key FROM patients WHERE batch_id > $1", since

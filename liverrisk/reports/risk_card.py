@@ -20,6 +20,15 @@ def state_of(card: Card, activated_by: str | None) -> str:
     return f"{'in use' if activated_by else 'passed'}, as {card.steps[-1].label}"
 
 
+def cautions(card: Card) -> list[str]:
+    """Where the best step that passed is clearly wrong, short of failing it."""
+    return [
+        f"{name}: its risks are clearly too high or too low."
+        for name, analysis in card.analyses.items()
+        if card.steps and gates.miscalibrated(card.steps[-1], analysis)
+    ]
+
+
 def counts(evaluation: Evaluation, *, simulated: bool) -> str:
     return (
         f"{evaluation.patients:,} {'simulated ' * simulated}patients, {evaluation.events:,} with "
@@ -77,7 +86,8 @@ def method(card: Card) -> dict[str, str]:
         "Forest's share of the fusion": f"{shares}.",
         "Patients left out": _tally(card.patients_left_out),
         "Visits left out": _tally(card.visits_left_out),
-        "Proportional hazards": _proportional(card.changing_effects),
+        "Proportional hazards": "Where it was fitted. " * bool(card.origin)
+        + _proportional(card.changing_effects),
         "To pass": f"Observed over predicted from {ratio}; a calibration slope from {slope}; a "
         "C-index clear of 0.5, no lower than aMAP's, and with an interval that rules out being "
         f"{gates.C_MARGIN} lower.",
@@ -91,6 +101,8 @@ def card_pdf(model_id: int, card: Card, activated_by: str | None) -> bytes:
         "LiverRisk is research and review software, not a medical device.", 8, after_mm=3
     )
     verdicts = {step.label: " ".join(card.objections[step]) or "Passes." for step in Step}
+    if warnings := cautions(card):
+        verdicts["Caution"] = " ".join(warnings)
     for heading, text in (verdicts | method(card)).items():
         page.paragraph(heading, 8.5, bold=True, after_mm=0)
         page.paragraph(text, 8.5, after_mm=1.5)
@@ -103,7 +115,7 @@ def card_pdf(model_id: int, card: Card, activated_by: str | None) -> bytes:
             ("All visits", analysis.clinical),
             ("Visits with images", analysis.imaged),
         ):
-            for years in evaluation.models["fused"].horizons if evaluation else ():
+            for years in next(iter(evaluation.models.values())).horizons if evaluation else ():
                 assert evaluation
                 if page.will_page_break(45):
                     page.add_page()

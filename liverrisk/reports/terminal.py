@@ -103,6 +103,7 @@ def training_text(document: dict[str, Any]) -> str:
         f"{step['label']}: {' '.join(step['objections']) or 'Passes.'}"
         for step in document["steps"].values()
     ]
+    lines += document["cautions"]
     lines.append(f"`liverrisk model card {document['model_id']} FILE.pdf` writes every measure.")
     return "\n".join([*lines, _verdict(document)])
 
@@ -135,6 +136,33 @@ def head_text(document: dict[str, Any]) -> str:
             head_text(document["contour"]) if document["contour"] else document["contour_reason"]
         )
     return "\n".join(lines)
+
+
+def assistant_text(document: dict[str, Any]) -> str:
+    lines = [SIMULATED] if document["simulated"] else []
+    lines.append("{observations} observations in {patients} patients".format(**document))
+    for name, own in document["features"].items():
+        measures = (
+            "{0} {value:.2f} ({low:.2f} to {high:.2f})".format(each, **own[each])
+            for each in ("sensitivity", "specificity", "kappa")
+        )
+        lines.append(f"  {name}: {', '.join(measures)}")
+    return "\n".join([*lines, _verdict(document)])
+
+
+def segmentation_text(document: dict[str, Any]) -> str:
+    cut_off = " in view; the scan cuts it off" * document["liver_cut_off"]
+    lines = [f"{document['series']}, taken as the {document['phase']} phase"] * bool(
+        document["phase"]
+    )
+    lines.append(f"Liver: {document['liver_ml']:,.0f} mL{cut_off} ({document['standing']})")
+    lines += [
+        "Lesion candidate: {diameter_mm:.0f} mm, {volume_ml:,.1f} mL".format(**each)
+        for each in document["lesions"]
+    ]
+    return "\n".join(
+        [*lines, *document["notes"], "No candidate rules nothing out. Vessels are not validated."]
+    )
 
 
 def _verdict(document: dict[str, Any]) -> str:

@@ -14,7 +14,7 @@ from liverrisk.risk.visits import CAUSES
 from liverrisk.stats.survival import CAUSE
 
 EVERYONE, LAGGED, CALENDAR = "Everyone", "Six-month lag", "Later visits, from earlier years"
-WITH_IMAGES = "_images"
+RECENT, WITH_IMAGES = "Recent visits", "_images"
 _LAG_YEARS = 0.5
 
 
@@ -48,6 +48,7 @@ class Judged:
         return {
             EVERYONE: self.analysis(plots=True),
             LAGGED: lagged.analysis(~soon.to_numpy()),
+            RECENT: self.analysis((rows["date"] > self.training.recent_from).to_numpy()),
             **{name: self.analysis(own.to_numpy()) for name, own in groups.items() if own.any()},
         }
 
@@ -71,6 +72,8 @@ class Judged:
     def evaluation(
         self, risks: Risks, rows: Mask | bool, *, plots: bool = False
     ) -> Evaluation | None:
+        if not risks:
+            return None
         rows = rows & np.all([np.isfinite(each[:, 0]) for each in risks.values()], axis=0)
         outcomes = self.training.outcomes[rows]
         horizons = [years for years in self.horizons_years if years in outcomes.horizons_years]

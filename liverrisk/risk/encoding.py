@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from liverrisk.records.arrays import Floats, Mask
-from liverrisk.risk.landmarks import PUBLISHED_SCORE, Landmarks, Predictors
+from liverrisk.risk.landmarks import PUBLISHED_SCORE, UNTREATED, Landmarks, Predictors
 
 EMBEDDING, EMBEDDING_COMPONENTS = "embedding", 6
 _MIN_SHARE_KNOWN = 0.2
@@ -63,7 +63,7 @@ class Encoding:
     @property
     def known_to_matter(self) -> Mask:
         """For each column of the matrix."""
-        named = np.array([name == PUBLISHED_SCORE for name in self.names], bool)
+        named = np.array([name in (PUBLISHED_SCORE, UNTREATED) for name in self.names], bool)
         return np.pad(named, (0, self.width - len(named)))
 
     def matrix(self, predictors: Predictors) -> Floats:

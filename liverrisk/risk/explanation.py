@@ -14,6 +14,7 @@ from liverrisk.risk.steps import Step
 from liverrisk.risk.visits import AMAP_INPUTS, ANALYTES, CAUSES, LABELS, Visits
 
 _SMALLEST_EFFECT, _SMALLEST_SHARE_OF_RISK = 0.002, 0.03
+_UNKNOWN = "unknown"
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,13 @@ def against_typical(model: HccModel, prediction: Prediction, visit: Visits) -> l
 
 
 def since(model: HccModel, prediction: Prediction, visit: Visits, earlier: Visits) -> list[Effect]:
-    return _effects(model, prediction, visit, earlier, earlier=True)
+    effects = _effects(model, prediction, visit, earlier, earlier=True)
+    # A second visit is the first to have trends, which is no change in the patient.
+    return [
+        each
+        for each in effects
+        if not (each.factor.endswith("trend") and each.earlier_value == _UNKNOWN)
+    ]
 
 
 def _effects(
@@ -80,7 +87,7 @@ def _text(name: str, visit: Visits) -> str:
     if name == EMBEDDING:
         return ""
     if pd.isna(value := known[name]):
-        return "unknown"
+        return _UNKNOWN
     if name in CAUSES:
         return " and ".join(cause for each, cause in CAUSES.items() if known[each] == 1) or "other"
     if name in ANALYTES:

@@ -6,9 +6,10 @@ import pandas as pd
 
 from liverrisk.clinical.positives import CLEAR
 from liverrisk.records.actions import ActionKind
-from liverrisk.records.findings import Event, Lirads, Modality, UsCategory
+from liverrisk.records.findings import Event, Modality, UsCategory
 from liverrisk.records.labs import Analyte
 from liverrisk.records.tables import Tables
+from liverrisk.records.tumour import Lirads
 from liverrisk.stats.survival import CAUSE, CENSORED, COMPETING
 
 WORK_UP_DAYS = 90
@@ -97,7 +98,9 @@ def _work_up_from(diagnosed: pd.Series, tables: Tables) -> pd.Series:
         tables.reports[tables.reports["category"].isin(_POSITIVE)], diagnosed, tables
     )
     afp = tables.labs[(tables.labs["analyte"] == Analyte.AFP) & (tables.labs["comparator"] != "<")]
-    raised = _unanswered(afp[afp["value"] >= _POSITIVE_AFP_NG_ML], diagnosed, tables)
+    # Only a first rise opens a work-up. Someone whose AFP is always high is still given a risk.
+    rises = afp[afp["value"] >= _POSITIVE_AFP_NG_ML].drop_duplicates("patient_key")
+    raised = _unanswered(rises, diagnosed, tables)
     starts = [
         diagnosed - pd.Timedelta(days=WORK_UP_DAYS),
         scans[scans["until_hcc"] <= _YEAR].groupby("patient_key")["date"].min(),

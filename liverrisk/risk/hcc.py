@@ -11,9 +11,10 @@ from liverrisk.risk.fusion import Fusion
 from liverrisk.risk.landmarks import PUBLISHED_SCORE, STEPS_PER_YEAR, at_years
 from liverrisk.risk.performance import headline
 from liverrisk.risk.steps import Step
-from liverrisk.risk.visits import AMAP_INPUTS, LABELS, Visits
+from liverrisk.risk.visits import AMAP_INPUTS, CAUSES, LABELS, Visits
 
 RECALIBRATED = "amap_recalibrated"
+_LACKING = "Not recorded, in conflict, or over a year old"
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,8 @@ class Prediction:
     """By model. The last is the one to go by, and `low` and `high` are its 95% interval."""
     low: Floats
     high: Floats
-    why_no_images: str | None = None
+    why_not_higher: str | None = None
+    """Why the step above this one was not used."""
 
     @property
     def model(self) -> str:
@@ -50,23 +52,21 @@ class HccModel:
 
     def predict(self, visits: Visits, image_model_version: str) -> list[Prediction | CannotAssess]:
         """Only for a model with a step that passed."""
-        steps, count = self.card.steps, len(visits.clinical)
-        with_images = self._with_images(visits, image_model_version)
-        if steps == [Step.IMAGES]:
-            return with_images
-        without = self._predict(visits, [step for step in steps if step is not Step.IMAGES][-1])
-
-        def best(row: int) -> Prediction | CannotAssess:
-            first, second = with_images[row], without[row]
-            if isinstance(first, Prediction):
-                return first
-            return (
-                replace(second, why_no_images=first.reason)
-                if isinstance(second, Prediction)
-                else second
-            )
-
-        return list(map(best, range(count)))
+        found = self._with_images(visits, image_model_version)
+        simpler = [step for step in reversed(self.card.steps) if step is not Step.IMAGES]
+        for step in simpler:
+            for row, own in enumerate(self._predict(visits, step)):
+                above = found[row]
+                # Below the images, a missing input steps down, but a strange patient does not.
+                if isinstance(above, CannotAssess) and (
+                    step is simpler[0] or above.reason.startswith(_LACKING)
+                ):
+                    found[row] = (
+                        replace(own, why_not_higher=above.reason)
+                        if isinstance(own, Prediction)
+                        else own
+                    )
+        return found
 
     def lacking(self, today: Visits, step: Step) -> CannotAssess | None:
         """Labs that were fresh enough at the last visit may have gone stale since."""
@@ -89,6 +89,12 @@ class HccModel:
     def _predict(self, visits: Visits, step: Step) -> list[Prediction | CannotAssess]:
         fusion, predictors = self.fusions[step], visits.predictors(step)
         unknown, outside = fusion.encoding.unfamiliar(predictors)
+        if step is Step.RECALIBRATED:
+            # A usual score can come from a kind of patient whom this clinic has never followed.
+            strange = self.fusions[Step.CLINICAL].encoding.unfamiliar(
+                visits.predictors(Step.CLINICAL)
+            )[1]
+            outside = outside.join(strange.filter([*AMAP_INPUTS, *CAUSES, "cirrhosis"]))
         unknown[self._required(step)] = visits.clinical[self._required(step)].isna()
         unknown = unknown.drop(columns=PUBLISHED_SCORE, errors="ignore")
         risks, (low, high) = fusion.risk(predictors), fusion.interval(predictors)
@@ -111,9 +117,7 @@ class HccModel:
 
 def _lacking(flags: pd.Series) -> CannotAssess | None:
     names = _labels(flags)
-    return (
-        CannotAssess(f"Not recorded, in conflict, or over a year old: {names}.") if names else None
-    )
+    return CannotAssess(f"{_LACKING}: {names}.") if names else None
 
 
 def _labels(flags: pd.Series) -> str:

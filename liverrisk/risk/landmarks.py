@@ -13,8 +13,8 @@ STEPS_PER_YEAR = 4
 GRID_YEARS = np.arange(1, HORIZONS_YEARS[-1] * STEPS_PER_YEAR + 1) / STEPS_PER_YEAR
 """Risk curves are given at these times. A forest on daily times would be far larger."""
 
-PUBLISHED_SCORE = "published_score"
-"""A covariate of this name is known to matter, so Cox models hardly shrink it."""
+PUBLISHED_SCORE, UNTREATED = "published_score", "untreated"
+"""Covariates of these names are known to matter, so Cox models hardly shrink them."""
 HALVES = 40
 FOLLOWED_FOR_HORIZON = 20
 

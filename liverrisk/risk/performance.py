@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.stats import gamma
 
 from liverrisk.records.arrays import Floats
 from liverrisk.risk.landmarks import Landmarks, at_years
@@ -11,7 +12,7 @@ from liverrisk.stats.bootstrap import Estimate
 from liverrisk.stats.prediction import Outcomes, estimate
 
 _EVENTS_PER_GROUP = 20
-_THRESHOLDS = 12
+_THRESHOLDS, _FEW_CASES = 12, 10
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ def evaluate(
         return AtHorizon(
             estimate(outcomes.auc(scores.get(name, risk), horizon)),
             estimate(outcomes.brier(risk, horizon)),
-            estimate(outcomes.observed_over_expected(risk, horizon)),
+            _observed_over_expected(outcomes, landmarks, risk, horizon),
             estimate(outcomes.calibration_slope(risk, horizon)),
         )
 
@@ -104,6 +105,22 @@ def evaluate(
         thresholds,
         {name: performance(name) for name in risks},
     )
+
+
+def _observed_over_expected(
+    outcomes: Outcomes, landmarks: Landmarks, risk: Floats, horizon: int
+) -> Estimate | None:
+    """Resampling a handful of cases gives too narrow an interval, so those get Poisson's."""
+    ratio = estimate(outcomes.observed_over_expected(risk, horizon))
+    case, other = outcomes.weights(horizon)
+    cases = len(np.unique(landmarks.patient[case > 0]))
+    if ratio is None or cases >= _FEW_CASES:
+        return ratio
+    expected = (
+        cases / ratio.value if cases else risk.mean() * len(np.unique(landmarks.patient[other > 0]))
+    )
+    low, high = gamma.ppf([0.025, 0.975], [max(cases, 1e-9), cases + 1]) / expected
+    return Estimate(ratio.value, float(low), float(high))
 
 
 def headline(horizons_years: list[int]) -> int:

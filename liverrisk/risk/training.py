@@ -13,8 +13,7 @@ from liverrisk.risk.analyses import CALENDAR, EVERYONE, Analysis, Judged, named
 from liverrisk.risk.card import Card
 from liverrisk.risk.fusion import Fusion
 from liverrisk.risk.hcc import HccModel
-from liverrisk.risk.landmarks import FOLLOWED_FOR_HORIZON, HORIZONS_YEARS, Landmarks, at_years
-from liverrisk.risk.performance import headline
+from liverrisk.risk.landmarks import FOLLOWED_FOR_HORIZON, HORIZONS_YEARS, Landmarks
 from liverrisk.risk.proportional import changing_effects
 from liverrisk.risk.steps import EVENTS_TO_FIT, Step
 from liverrisk.risk.training_set import TrainingSet
@@ -22,7 +21,7 @@ from liverrisk.risk.validation import Risks, out_of_fold
 
 EVENTS_TO_VALIDATE = 25
 """For a model that was fitted elsewhere."""
-_CALENDAR_SHARE_BEFORE = 0.6
+_UNLIKE = "Too few patients here are like those it was fitted on, and have all of its inputs."
 
 
 def train(
@@ -36,7 +35,7 @@ def train(
     _check_enough(training.outcomes, "Training")
     if not (training.visits.clinical.nunique() > 1).any():
         raise RefusedError("Nothing tells these patients apart. Import their ages, sexes and labs.")
-    cut = training.rows["date"].sort_values().iloc[int(_CALENDAR_SHARE_BEFORE * len(training.rows))]
+    cut = training.recent_from
     years_to_cut = ((cut - training.rows["date"]).dt.days / 365.25).to_numpy()
     fusions, horizons = dict[Step, Fusion](), dict[Step, list[int]]()
     risks, later, later_horizons = Risks(), Risks(), list(HORIZONS_YEARS)
@@ -71,9 +70,7 @@ def train(
     judged = Judged(training, risks, horizons[Step.CLINICAL])
     analyses = judged.analyses()
     analyses[CALENDAR] = Judged(training, later, later_horizons).analysis() if later else Analysis()
-    objections = _objections(
-        judged, analyses[EVERYONE], {step: step.events_needed for step in Step}
-    )
+    objections = _objections(judged, analyses, {step: step.events_needed for step in Step})
     card = Card(
         simulated=simulated,
         records_until=today,
@@ -105,25 +102,31 @@ def validate_imported(
         for step, fusion in model.fusions.items()
         if step is not Step.IMAGES or card.image_model_version == image_model_version
     }
+    horizons = {step: card.horizons_years[step] for step in fusions}
     for step, fusion in fusions.items():
         if not (rows := training.rows_for(step).copy()).any():
             continue
         predictors = training.landmarks(step).predictors
         familiar = ~pd.concat(fusion.encoding.unfamiliar(predictors), axis=1).any(axis=1).to_numpy()
         rows[rows] = familiar
-        risks |= named(step, fusion.risk(predictors[familiar]), rows)
-        if step is Step.CLINICAL and not familiar.all():
-            left_out["outside its range, or lacking one of its inputs"] = int((~familiar).sum())
+        # Steps are compared on the visits that they share, so one that few visits suit is left out.
+        if (step is Step.RECALIBRATED or not card.objections[step]) and _can_fit(
+            training.outcomes[rows]
+        ):
+            risks |= named(step, fusion.risk(predictors[familiar]), rows)
+            horizons[step] = [
+                h for h in horizons[step] if h in training.outcomes[rows].horizons_years
+            ]
+            if step is not Step.IMAGES and not familiar.all():
+                left_out["outside its range, or lacking one of its inputs"] = int((~familiar).sum())
+    if not risks:
+        raise RefusedError(_UNLIKE)
 
-    here = training.outcomes.horizons_years
-    horizons = {step: [h for h in card.horizons_years[step] if h in here] for step in fusions}
     judged = Judged(training, risks, horizons[Step.CLINICAL])
     analyses = judged.analyses()
     if analyses[EVERYONE].clinical is None:
-        raise RefusedError(
-            "Too few patients here are like those it was fitted on, and have all of its inputs."
-        )
-    objections = _objections(judged, analyses[EVERYONE], dict.fromkeys(Step, EVENTS_TO_VALIDATE))
+        raise RefusedError(_UNLIKE)
+    objections = _objections(judged, analyses, dict.fromkeys(Step, EVENTS_TO_VALIDATE))
     for step in Step:
         if card.objections[step]:
             objections[step] = ["It did not pass at the clinic where it was fitted."]
@@ -144,16 +147,18 @@ def validate_imported(
 
 
 def _objections(
-    judged: Judged, everyone: Analysis, needed: dict[Step, int]
+    judged: Judged, analyses: dict[str, Analysis], needed: dict[Step, int]
 ) -> dict[Step, list[str]]:
-    training, years = judged.training, headline(judged.horizons_years)
-    risk = at_years(judged.risks["fused"], years)
-    rows = np.isfinite(risk)
-    selective = gates.kept_selectively(
-        training.visits.has_images[rows], risk[rows], training.outcomes[rows], years
-    )
+    training, curves = judged.training, judged.risks.get("fused", judged.risks.get("amap"))
+    selective = True
+    if curves is not None:
+        rows = np.isfinite(curves[:, 0])
+        year = training.rows["date"].dt.year.to_numpy()
+        selective = gates.kept_selectively(
+            training.visits.has_images[rows], curves[rows], training.outcomes[rows], year[rows]
+        )
     return {
-        step: gates.objections(step, everyone, needed[step], selective=selective) for step in Step
+        step: gates.objections(step, analyses, needed[step], selective=selective) for step in Step
     }
 
 

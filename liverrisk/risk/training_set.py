@@ -18,6 +18,8 @@ from liverrisk.stats.survival import CAUSE
 _CORE = [*AMAP_INPUTS, "afp"]
 _CORE_IF_SHARE_KNOWN = 0.5
 _MIN_GAP_DAYS = 60
+_SHARE_NOT_RECENT = 0.6
+_BASELINE_BEFORE_ENROLMENT = pd.Timedelta(days=30)
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,10 @@ class TrainingSet:
         visits_out, patients_out = Counter[str](), Counter[str]()
         for tables, studies in parts:
             days = visit_dates(tables)
+            # Whoever was enrolled had stayed free of HCC until then, so that time is not at risk.
+            early = days["date"] < _enrolled(days, tables) - _BASELINE_BEFORE_ENROLMENT
+            visits_out["before enrolment"] += int(early.sum())
+            days = days[~early]
             followed = follow_up(days, tables)
             visits_out.update({why: int(rows.sum()) for why, rows in followed.unusable.items()})
             detected = followed.unusable[AFTER_THE_END] | followed.unusable[IN_WORK_UP]
@@ -77,6 +83,13 @@ class TrainingSet:
         )
 
     @property
+    def recent_from(self) -> pd.Timestamp:
+        day: pd.Timestamp = (
+            self.rows["date"].sort_values().iloc[int(_SHARE_NOT_RECENT * len(self.rows))]
+        )
+        return day
+
+    @property
     def outcomes(self) -> Landmarks:
         """Every visit, without its predictors."""
         return self._with(Predictors(self.rows[[]]))
@@ -95,3 +108,10 @@ class TrainingSet:
     def _with(self, predictors: Predictors) -> Landmarks:
         outcome = (self.rows[name].to_numpy() for name in ("patient_key", "years", "event"))
         return Landmarks(predictors, *outcome)
+
+
+def _enrolled(days: pd.DataFrame, tables: Tables) -> pd.Series:
+    entries = tables.details[tables.details["field"] == "enrolled"].drop_duplicates(
+        "patient_key", keep="last"
+    )
+    return pd.to_datetime(days["patient_key"].map(entries.set_index("patient_key")["value"]))

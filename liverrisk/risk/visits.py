@@ -13,7 +13,7 @@ from liverrisk.records.patient import Aetiology, Sex
 from liverrisk.records.tables import Tables
 from liverrisk.records.views import ALL_VIEWS, ViewGroup
 from liverrisk.risk.encoding import EMBEDDING
-from liverrisk.risk.landmarks import PUBLISHED_SCORE, Predictors
+from liverrisk.risk.landmarks import PUBLISHED_SCORE, UNTREATED, Predictors
 from liverrisk.risk.steps import Step
 
 _BLOODS = (
@@ -37,6 +37,7 @@ LABELS = {
     **dict.fromkeys(CAUSES, "cause of liver disease"),
     "cirrhosis": "cirrhosis",
     "diabetes": "diabetes",
+    UNTREATED: "untreated viral hepatitis",
     **{str(analyte): name for analyte, name in _NAMES.items()},
     **{f"{analyte}_trend": f"{_NAMES[analyte]} trend" for analyte in _BLOODS},
     PUBLISHED_SCORE: "aMAP",
@@ -101,7 +102,10 @@ class Visits:
         covariates = self.clinical.assign(**{PUBLISHED_SCORE: self.amap})
         if step is Step.IMAGES:
             return Predictors(covariates.join(self.image_scores), self.embeddings)
-        return Predictors(covariates if step is Step.CLINICAL else covariates[[PUBLISHED_SCORE]])
+        # aMAP is not for untreated hepatitis, whose higher risk must not leak into everyone else's.
+        return Predictors(
+            covariates if step is Step.CLINICAL else covariates[[PUBLISHED_SCORE, UNTREATED]]
+        )
 
 
 def visit_dates(tables: Tables) -> pd.DataFrame:
@@ -149,6 +153,9 @@ def known_on(days: pd.DataFrame, tables: Tables, studies: pd.DataFrame) -> Visit
     listed = " + " + causes.astype(str) + " + "
     for name, cause in CAUSES.items():
         clinical[name] = flag(causes, listed.str.contains(f" + {cause} + ", regex=False))
+
+    viral = (clinical["hepatitis_b"] == 1) | (clinical["hepatitis_c"] == 1)
+    clinical[UNTREATED] = (viral & (detail("antiviral") == "no")).astype(float)
 
     labs = tables.labs.assign(value=tables.labs["value"].mask(tables.labs["conflicting"]))
     for analyte in ANALYTES:

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from liverrisk.registry.database import Registry
 from liverrisk.service.jobs import run_next
+from liverrisk.workflows.ct_studies import request_analyses
 from liverrisk.workflows.inbox import Inbox
 from liverrisk.workflows.scoring import score_waiting
 from liverrisk.workflows.tracking import predict_recent_visits
@@ -29,17 +30,21 @@ def running(registry: Registry, inbox_folder: Path | None) -> Iterator[None]:
     stop = threading.Event()
     inbox = Inbox(registry, inbox_folder) if inbox_folder else None
 
+    def catch_up() -> bool:
+        request_analyses(registry, "background")
+        predict_recent_visits(registry, date.today())
+        return True
+
     def keep_house() -> None:
-        left, predicted_at = None, None
+        left, caught_up_to = None, None
         while not stop.wait(0 if left else _IDLE_SECONDS):
             if inbox:
                 _survive(lambda: inbox.check(time.monotonic(), date.today()))
             _survive(lambda: refresh(registry, date.today()))
             batch_id = _survive(registry.latest_batch)
             left = _survive(lambda: score_waiting(registry, most=_IMAGES_PER_TURN))
-            if not left and batch_id != predicted_at:
-                _survive(lambda: predict_recent_visits(registry, date.today()))
-                predicted_at = batch_id
+            if not left and batch_id != caught_up_to and _survive(catch_up):
+                caught_up_to = batch_id
 
     def do_jobs() -> None:
         while not stop.is_set():

@@ -4,15 +4,28 @@ import threading
 from collections.abc import Callable
 from datetime import date
 
+from liverrisk.ct.version import ct_version
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.progress import Progress
-from liverrisk.registry import jobs
+from liverrisk.registry import ct, jobs
 from liverrisk.registry.database import Registry
 from liverrisk.registry.jobs import Job, JobKind
 from liverrisk.workflows import risk_training
+from liverrisk.workflows.ct_analysis import analyse
+from liverrisk.workflows.ct_studies import job_subject
 
 _MOST_ATTEMPTS = 2
+
+
+def _analyse_ct(registry: Registry, job: Job, progress: Progress) -> None:
+    """A study that has changed since has a newer job."""
+    for study in ct.studies(registry, ct_version()):
+        if job_subject(study) == job.subject:
+            analyse(registry, study, progress)
+
+
 _WORK: dict[str, Callable[[Registry, Job, Progress], object]] = {
+    JobKind.ANALYSE_CT: _analyse_ct,
     JobKind.TRAIN_RISK: lambda registry, job, progress: risk_training.train_risk(
         registry, job.actor, date.today(), progress
     ),

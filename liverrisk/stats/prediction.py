@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import expit, logit
 
-from liverrisk.records.arrays import Floats, Integers, Mask
+from liverrisk.records.arrays import Floats, Integers
 from liverrisk.stats.bootstrap import Estimate
 from liverrisk.stats.survival import CAUSE, COMPETING, censoring_weights
 
@@ -58,14 +58,12 @@ class Outcomes:
         """It equals the Aalen-Johansen incidence."""
         return self._mean(self.weights(horizon_years)[0])
 
-    def observed_over_expected(
-        self, risk: Floats, horizon_years: float, among: Mask | bool = True
-    ) -> Floats:
-        case, other = self.weights(horizon_years)
-        if among is not True:
-            # A subgroup is censored in its own way, so its risks are weighted as its cases are.
-            case, risk = case * among, risk * (case + other) * among
-        return _ratio(self._mean(case), self._mean(risk))
+    def observed_over_expected(self, risk: Floats, horizon_years: float) -> Floats:
+        return self.ratio(self.weights(horizon_years)[0], risk)
+
+    def ratio(self, top: Floats, bottom: Floats) -> Floats:
+        """Of two sums over the rows."""
+        return _ratio(self._mean(top), self._mean(bottom))
 
     def calibration_slope(self, risk: Floats, horizon_years: float) -> Floats:
         """Of the outcome on the risk's logit. Under 1, the risks are too extreme."""

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
@@ -10,13 +11,17 @@ import typer
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
+from liverrisk.ct.version import ASSISTANT_FILE, UNET_FILE
 from liverrisk.nets.inference import tuned
 from liverrisk.nets.steatosis import SteatosisNet
-from liverrisk.nets.unet import LiverUNet
+from liverrisk.nets.unet import CtUNet, LiverUNet
 from liverrisk.nets.weights import load_weights, save_weights
+from liverrisk.training.ct_evaluate import evaluate_ct
+from liverrisk.training.ct_outline import train_ct_outline
 from liverrisk.training.evaluate import evaluate
 from liverrisk.training.fibrosis import fit_reference
 from liverrisk.training.imagenet import load_imagenet
+from liverrisk.training.lirads import train_assistant
 from liverrisk.training.malignancy import evaluate_malignancy
 from liverrisk.training.outline import train_outline
 from liverrisk.training.steatosis import train_steatosis
@@ -26,11 +31,20 @@ from liverrisk.ultrasound.version import ENCODER_FILE, FIBROSIS_FILE, OUTLINE_FI
 
 
 def main(
-    data: Annotated[Path, typer.Argument(exists=True, help="Holds ultrasound/ and dicom/.")],
+    data: Annotated[Path, typer.Argument(exists=True, help="Holds ultrasound/, dicom/ and ct/.")],
     out: Annotated[Path, typer.Argument(help="Networks that are already here are kept.")],
+    ultrasound: bool = True,
+    ct: bool = True,
 ) -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     out.mkdir(parents=True, exist_ok=True)
+    if ultrasound:
+        _ultrasound(data, out)
+    if ct:
+        _ct(data, out)
+
+
+def _ultrasound(data: Path, out: Path) -> None:
     if not (out / OUTLINE_FILE).exists():
         train_outline(data, out / OUTLINE_FILE, out)
     network = SteatosisNet()
@@ -47,9 +61,23 @@ def main(
         "benign_or_malignant_auc": evaluate_malignancy(data, network),
         **evaluate(data, Scorer.from_folder(out)),
     }
+    _write_figures(figures, out / "evaluation.json")
+
+
+def _ct(data: Path, out: Path) -> None:
+    if not (out / UNET_FILE).exists():
+        train_ct_outline(data, out / UNET_FILE, out)
+    figures = {
+        "outlines": evaluate_ct(data, tuned(load_weights(CtUNet(), out / UNET_FILE))),
+        "assistant": train_assistant(data, out / ASSISTANT_FILE),
+    }
+    _write_figures(figures, out / "ct-evaluation.json")
+
+
+def _write_figures(figures: Mapping[str, object], path: Path) -> None:
     rounded = json.loads(json.dumps(figures), parse_float=lambda text: round(float(text), 3))
     text = json.dumps(rounded, indent=1, ensure_ascii=False) + "\n"
-    (out / "evaluation.json").write_text(text, encoding="utf-8")
+    path.write_text(text, encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,13 @@ _REPOSITORY = "timm/resnet18.a1_in1k"
 
 
 def load_imagenet(encoder: GreyResNet18) -> None:
+    """A last stage that is not ResNet's own keeps its random weights."""
     weights = load_file(hf_hub_download(_REPOSITORY, "model.safetensors"))
-    weights["conv1.weight"] = weights["conv1.weight"].sum(dim=1, keepdim=True)
-    encoder.net.load_state_dict({k: v for k, v in weights.items() if not k.startswith("fc.")})
+    slices = encoder.net.conv1.in_channels
+    grey = weights["conv1.weight"].sum(dim=1, keepdim=True)
+    weights["conv1.weight"] = grey.repeat(1, slices, 1, 1) / slices
+    fitting = {
+        name: weights[name] if weights[name].shape == own.shape else own
+        for name, own in encoder.net.state_dict().items()
+    }
+    encoder.net.load_state_dict(fitting)

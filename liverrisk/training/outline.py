@@ -1,15 +1,11 @@
 """Train the liver U-Net on AUL, with outlined Byra frames, phantoms and non-liver images."""
 
-import logging
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
-from monai.losses.dice import DiceLoss
 from torch.nn import functional
-from torch.optim.lr_scheduler import OneCycleLR
 
 from liverrisk.nets.resnet import INPUT_SHAPE
 from liverrisk.nets.unet import LiverUNet
@@ -18,14 +14,12 @@ from liverrisk.records.arrays import Pixels
 from liverrisk.training import datasets, synthetic
 from liverrisk.training.augment import augmented
 from liverrisk.training.datasets import SEED, Outlined
+from liverrisk.training.descent import descend, outline_loss
 from liverrisk.training.imagenet import load_imagenet
 from liverrisk.ultrasound.beam import find_beam, resized
 
-log = logging.getLogger(__name__)
-
 _BATCH = 12
 _SMALL_SHAPE, _STORED_SHAPE = (128, 160), (240, 320)
-_CHECKPOINT_EVERY = 100
 
 
 @dataclass(frozen=True)
@@ -42,7 +36,7 @@ _STAGES = (_Stage("main", 4200, 1e-3, 0.65, False), _Stage("refine", 400, 1.5e-4
 
 
 def train_outline(data: Path, weights: Path, checkpoints: Path) -> None:
-    """Resumes from the checkpoints in that folder. Each step is seeded by its number."""
+    """Resumes from the checkpoints in that folder."""
     torch.manual_seed(SEED)
     network = LiverUNet()
     load_imagenet(network.encoder)
@@ -53,29 +47,15 @@ def train_outline(data: Path, weights: Path, checkpoints: Path) -> None:
 
 
 def _train(network: LiverUNet, data: Path, stage: _Stage, checkpoint: Path) -> None:
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
-    schedule = OneCycleLR(optimiser, stage.learning_rate, stage.steps, pct_start=0.06)
-    parts: dict[str, Any] = {"network": network, "optimiser": optimiser, "schedule": schedule}
-    if checkpoint.exists():
-        for name, state in torch.load(checkpoint, weights_only=True).items():
-            parts[name].load_state_dict(state)
-    if schedule.last_epoch == stage.steps:
-        return
-
     images, chances = _training_images(data, hard_negatives=stage.hard_negatives)
-    for step in range(schedule.last_epoch, stage.steps):
-        rng = np.random.default_rng([SEED, step])
+
+    def loss(step: int, rng: np.random.Generator) -> torch.Tensor:
         shape = _SMALL_SHAPE if step < stage.small_share * stage.steps else INPUT_SHAPE
         picks = rng.choice(len(images), _BATCH, p=chances)
         batch = np.stack([augmented(images[i] / np.float32(255), shape, rng) for i in picks])
-        loss = _loss(network, torch.from_numpy(batch).permute(0, 3, 1, 2), stage)
-        optimiser.zero_grad()
-        torch.autograd.backward(loss)
-        optimiser.step()
-        schedule.step()
-        if (step + 1) % _CHECKPOINT_EVERY == 0:
-            log.info("%s: step %d of %d, loss %.3f", stage.name, step + 1, stage.steps, loss.item())
-            torch.save({name: part.state_dict() for name, part in parts.items()}, checkpoint)
+        return _loss(network, torch.from_numpy(batch).permute(0, 3, 1, 2), stage)
+
+    descend(network, loss, stage.steps, stage.learning_rate, checkpoint)
 
 
 def _loss(network: LiverUNet, batch: torch.Tensor, stage: _Stage) -> torch.Tensor:
@@ -85,9 +65,8 @@ def _loss(network: LiverUNet, batch: torch.Tensor, stage: _Stage) -> torch.Tenso
     if stage.hard_negatives:
         # These look so like a liver that forbidding any outline on them spoils real outlines.
         maps, targets = maps[shows_liver > 0], targets[shows_liver > 0]
-    loss: torch.Tensor = DiceLoss(sigmoid=True, batch=True)(maps, targets)
-    loss = loss + functional.binary_cross_entropy_with_logits(maps, targets)
-    return loss + 0.2 * functional.binary_cross_entropy_with_logits(presence, shows_liver)
+    of_presence = functional.binary_cross_entropy_with_logits(presence, shows_liver)
+    return outline_loss(maps, targets) + 0.2 * of_presence
 
 
 def _training_images(data: Path, *, hard_negatives: bool) -> tuple[list[Pixels], list[float]]:

@@ -16,6 +16,7 @@ from liverrisk.workflows.policy import policy_of
 _COLOURS = {
     Status.POSITIVE: "red",
     Status.MISSED: "orange",
+    Status.TASK: "blue",
     Status.OVERDUE: "orange",
     Status.DUE_SOON: "blue",
     Status.AWAITING_REPORT: "violet",
@@ -48,6 +49,7 @@ def show_plan(clinic: Clinic, patient_id: str, plan: Plan) -> None:
 def _show_step(clinic: Clinic, step: Step) -> None:
     due = f", due {step.due}" if step.due else ""
     booked = f" · booked for {step.booked}" if step.booked else ""
+    booked += f" · {plain(step.owner)}" if step.owner else ""
     why = plain(f"{step.reason(clinic.today)} {step.rule}.")
     st.markdown(
         f"{badge(step.status(clinic.today))} **{plain(step.action)}{due}**{booked} &nbsp; "
@@ -56,7 +58,7 @@ def _show_step(clinic: Clinic, step: Step) -> None:
 
 
 @st.dialog("Next step", width="large")
-def step_dialog(clinic: Clinic, patient_id: str) -> None:
+def step_dialog(clinic: Clinic, patient_id: str, subject: str | None = None) -> None:
     follow_up = FollowUp(clinic.registry, clinic.actor, patient_id, clinic.today)
     history, plan = history_of(clinic.registry, patient_id, clinic.today), follow_up.plan()
     st.markdown(
@@ -66,7 +68,8 @@ def step_dialog(clinic: Clinic, patient_id: str) -> None:
     step = plan.next_step
     if len(plan.steps) > 1:
         labels = {each.subjects: f"{each.action} ({each.due})" for each in plan.steps}
-        chosen = st.selectbox("Step", list(labels), format_func=labels.__getitem__)
+        first = next((at for at, each in enumerate(labels) if subject in each), 0)
+        chosen = st.selectbox("Step", list(labels), first, format_func=labels.__getitem__)
         step = next(each for each in plan.steps if each.subjects == chosen)
     _show_step(clinic, step)
     if plan.eligibility:
@@ -74,12 +77,13 @@ def step_dialog(clinic: Clinic, patient_id: str) -> None:
         st.caption(plain(f"{verdict[plan.eligibility.eligible]}: {plan.eligibility.because}."))
 
     forms = {
+        "Done": step.kind is Kind.TASK and _done,
         "Book": step.due and step.kind is not Kind.UNREAD and partial(_book, clinic, history),
         "Contact": step.due and partial(_contact, history),
         "Close": step.kind in (Kind.POSITIVE, Kind.UNREAD) and _close,
         "Override": step.kind is not Kind.UNREAD and _override,
         "AFP level": plan.can_set_afp_level and _afp_level,
-        "Owner": partial(_owner, plan),
+        "Owner": not step.owner and partial(_owner, plan),
     }
     offered = {name: form for name, form in forms.items() if callable(form)}
     for tab, form in zip(st.tabs(list(offered)), offered.values(), strict=True):
@@ -128,6 +132,14 @@ def _close(follow_up: FollowUp, step: Step) -> None:
         if st.form_submit_button("Close it", type="primary"):
             follow_up.close(step, reason, name)
             done("Closed.")
+
+
+def _done(follow_up: FollowUp, step: Step) -> None:
+    with st.form(f"done {step.subjects}", border=False):
+        what, name = st.text_input("What was done, or why it is not needed"), signature("done")
+        if st.form_submit_button("Mark it done", type="primary"):
+            follow_up.close(step, what, name)
+            done("Done.")
 
 
 def _override(follow_up: FollowUp, step: Step) -> None:

@@ -7,12 +7,19 @@ from liverrisk.clinical.catalogue import all_scores
 from liverrisk.clinical.score import Purpose, Score
 from liverrisk.records.findings import Biopsy, Outcome, Report
 from liverrisk.records.labs import Analyte, Lab, readable
+from liverrisk.records.tumour import Treatment
 from liverrisk.ui.page import Clinic, done, plain, refusals
 from liverrisk.ui.record_forms import Record, kind_of, record_dialog
 from liverrisk.workflows.corrections import remove, trail
 from liverrisk.workflows.review import Review
 
-_TABLES = {Lab: "labs", Report: "reports", Biopsy: "biopsies", Outcome: "outcomes"}
+_TABLES = {
+    Lab: "labs",
+    Report: "reports",
+    Biopsy: "biopsies",
+    Outcome: "outcomes",
+    Treatment: "treatments",
+}
 
 
 def show_labs(review: Review) -> None:
@@ -57,7 +64,12 @@ def _score_row(score: Score) -> dict[str, str]:
 
 def show_records(clinic: Clinic, review: Review) -> None:
     history = review.history
-    events: list[Record] = [*history.reports, *history.biopsies, *history.outcomes]
+    events: list[Record] = [
+        *history.reports,
+        *history.biopsies,
+        *history.outcomes,
+        *history.treatments,
+    ]
     events.sort(key=lambda record: record.date, reverse=True)
     if events:
         st.table(

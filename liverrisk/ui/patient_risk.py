@@ -42,7 +42,11 @@ def show_risk(review: Review) -> None:
         key="risk-curve",
         alt="Risk of HCC over five years",
     )
-    no_images = f"Images are not used. {latest.why_no_images}" if latest.why_no_images else ""
+    no_images = (
+        f"From {risk_words.SOURCES[latest.step]}. {latest.why_not_higher}"
+        if latest.why_not_higher
+        else ""
+    )
     st.caption(
         plain(
             f"{risk.standing.capitalize()}; {ASSUMPTION}. Never a reason to stop "

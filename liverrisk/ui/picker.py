@@ -22,6 +22,11 @@ def open_patient(patient_id: str, key: str = REVIEWED) -> NoReturn:
     st.switch_page(_PAGES[key])
 
 
+def open_ct(patient_id: str) -> NoReturn:
+    preselect(REVIEWED, patient_id)
+    st.switch_page("pages/ct.py")
+
+
 def patient_labels(clinic: Clinic) -> dict[str, str]:
     people = directory(clinic.registry)
     return {

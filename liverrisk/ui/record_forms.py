@@ -1,19 +1,19 @@
 """Record a reading, a result or an outcome. With an earlier record, the same forms correct it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 from typing import Any
 
 import streamlit as st
 
+from liverrisk.clinical.steps import months_after
 from liverrisk.intake.units import FACTORS
 from liverrisk.records.findings import (
     SIGNS,
     Biopsy,
     Event,
     Findings,
-    Lirads,
     Modality,
     Observation,
     Outcome,
@@ -22,22 +22,34 @@ from liverrisk.records.findings import (
     UsCategory,
     Visualisation,
 )
+from liverrisk.records.history import History
 from liverrisk.records.labs import Analyte, Lab
 from liverrisk.records.patient import Severity
+from liverrisk.records.tumour import Lirads, Reading, Therapy, Treatment
+from liverrisk.ui.fields import SEGMENTS, choice, select
 from liverrisk.ui.lab_form import typed_results
 from liverrisk.ui.page import Clinic, day_input, done, plain, refusals
+from liverrisk.ui.reading_form import reading_form
+from liverrisk.workflows.patients import history_of
 from liverrisk.workflows.recording import Recorder
 
-Record = Report | Biopsy | Outcome | Lab
-KINDS = ("Ultrasound reading", "CT or MRI result", "Labs or elastography", "Biopsy", "Outcome")
-_SEGMENTS = ("1", "2", "3", "4a", "4b", "5", "6", "7", "8")
-_YES_NO = {True: "yes", False: "no"}
+Record = Report | Biopsy | Outcome | Lab | Treatment
+FINDINGS = "CT or MRI findings"
+KINDS = (
+    "Ultrasound reading",
+    "CT or MRI result",
+    "Labs or elastography",
+    "Biopsy",
+    "Outcome",
+    FINDINGS,
+    "Treatment",
+)
 
 
 def kind_of(record: Record) -> str:
     if isinstance(record, Report):
-        return KINDS[record.modality is not Modality.ULTRASOUND]
-    return KINDS[{Lab: 2, Biopsy: 3, Outcome: 4}[type(record)]]
+        return FINDINGS if record.reading else KINDS[record.modality is not Modality.ULTRASOUND]
+    return KINDS[{Lab: 2, Biopsy: 3, Outcome: 4, Treatment: 6}[type(record)]]
 
 
 @st.dialog("Record", width="large")
@@ -51,7 +63,11 @@ def record_dialog(
         clinic.today,
         width=260,
     )
-    forms = (_ultrasound, _diagnostic, _results, _biopsy, _outcome)
+    forms: tuple[Callable[[Any], tuple[Any, tuple[Any, ...]]], ...] = (
+        *(_ultrasound, _diagnostic, _results, _biopsy, _outcome),
+        lambda old: _findings(old, day, history_of(clinic.registry, patient_id, clinic.today)),
+        lambda old: _treatment(old, day, clinic.today),
+    )
     method, values = forms[KINDS.index(kind)](earlier)
     recorder = Recorder(clinic.registry, clinic.actor, patient_id, clinic.today)
     if earlier:
@@ -64,25 +80,12 @@ def record_dialog(
             done("Saved, but held as implausible." if held else "Saved.")
 
 
-def _choice(label: str, options: Sequence[Any], value: Any, **more: Any) -> Any:
-    """Nothing is preselected: an unanswered question stays unknown."""
-    return st.segmented_control(
-        label,
-        options,
-        default=value,
-        format_func=lambda each: (
-            _YES_NO.get(each, str(each)) if isinstance(each, bool) else str(each)
-        ),
-        **more,
-    )
-
-
 def _ultrasound(earlier: Report | None) -> tuple[Any, tuple[Any, ...]]:
     found = earlier.findings if earlier and earlier.findings else Findings()
     if earlier and earlier.largest_mm and not earlier.findings:
         found = Findings((Observation(earlier.largest_mm),))
     with st.container(horizontal=True, gap="large"):
-        category = _choice(
+        category = choice(
             "LI-RADS category",
             list(UsCategory),
             earlier and earlier.category,
@@ -91,7 +94,7 @@ def _ultrasound(earlier: Report | None) -> tuple[Any, tuple[Any, ...]]:
                 "a new vein thrombus."
             ),
         )
-        view = _choice(
+        view = choice(
             "Visualisation",
             list(Visualisation),
             earlier and earlier.visualisation,
@@ -105,7 +108,7 @@ def _ultrasound(earlier: Report | None) -> tuple[Any, tuple[Any, ...]]:
         observations.append(each)
     with st.expander("Signs of cirrhosis and portal hypertension", expanded=True), st.grid(4):
         signs = {
-            name: _choice(label.capitalize(), [True, False], getattr(found, name))
+            name: choice(label.capitalize(), [True, False], getattr(found, name))
             for name, label in SIGNS.items()
         }
         findings = Findings(
@@ -114,9 +117,9 @@ def _ultrasound(earlier: Report | None) -> tuple[Any, tuple[Any, ...]]:
             portal_vein_mm=st.number_input(
                 "Portal vein (mm)", 2.0, 40.0, found.portal_vein_mm, 0.5, "%.1f"
             ),
-            portal_flow=_select("Portal flow", list(PortalFlow), found.portal_flow),
+            portal_flow=select("Portal flow", list(PortalFlow), found.portal_flow),
             spleen_cm=st.number_input("Spleen (cm)", 4.0, 40.0, found.spleen_cm, 0.5, "%.1f"),
-            ascites=_select("Ascites", list(Severity), found.ascites),
+            ascites=select("Ascites", list(Severity), found.ascites),
         )
     return Recorder.ultrasound, (category, view, findings)
 
@@ -128,14 +131,14 @@ def _observation(number: int, earlier: Sequence[Observation]) -> Observation | N
         size_mm = st.number_input(
             f"Observation {number + 1}: size (mm)", 1.0, 400.0, size_mm, 1.0, "%.1f"
         )
-        segment = _select(f"Observation {number + 1}: segment", _SEGMENTS, segment)
+        segment = select(f"Observation {number + 1}: segment", SEGMENTS, segment)
         benign = st.checkbox("Definitely benign", benign, key=f"benign {number}")
     return Observation(size_mm, segment, benign) if size_mm else None
 
 
 def _diagnostic(earlier: Report | None) -> tuple[Any, tuple[Any, ...]]:
-    modality = _choice("Kind of scan", list(Modality)[1:], earlier and earlier.modality)
-    category = _choice("Highest LI-RADS category", list(Lirads), earlier and earlier.category)
+    modality = choice("Kind of scan", list(Modality)[1:], earlier and earlier.modality)
+    category = choice("Highest LI-RADS category", list(Lirads), earlier and earlier.category)
     size_mm = st.number_input(
         "Largest observation (mm)",
         1.0,
@@ -163,7 +166,7 @@ def _results(earlier: Lab | None) -> tuple[Any, tuple[Any, ...]]:
 
 
 def _biopsy(earlier: Biopsy | None) -> tuple[Any, tuple[Any, ...]]:
-    stage = _choice(
+    stage = choice(
         "Fibrosis stage (METAVIR F)",
         range(5),
         None if earlier is None or earlier.fibrosis_stage is None else int(earlier.fibrosis_stage),
@@ -176,10 +179,35 @@ def _biopsy(earlier: Biopsy | None) -> tuple[Any, tuple[Any, ...]]:
 
 def _outcome(earlier: Outcome | None) -> tuple[Any, tuple[Any, ...]]:
     st.caption("Date HCC at the first diagnostic study. All but “last seen” end routine recall.")
-    return Recorder.outcome, (_choice("Outcome", list(Event), earlier and earlier.event),)
+    return Recorder.outcome, (choice("Outcome", list(Event), earlier and earlier.event),)
 
 
-def _select(label: str, options: Sequence[Any], value: Any) -> Any:
-    return st.selectbox(
-        label, options, options.index(value) if value else None, placeholder="Not assessed"
+def _treatment(
+    earlier: Treatment | None, day: date | None, today: date
+) -> tuple[Any, tuple[Any, ...]]:
+    therapy = choice("Treatment", list(Therapy), earlier and earlier.therapy)
+    note = st.text_input("Which lesions, or which drugs", earlier.note if earlier else "") or ""
+    offered = day + timedelta(weeks=therapy.weeks_to_imaging) if day and therapy else None
+    with st.container(horizontal=True):
+        due = day_input(
+            "CT or MRI to follow, by",
+            earlier.imaging_due if earlier else offered,
+            months_after(today, 12),
+        )
+        owner = st.text_input("Who arranges it", earlier.owner if earlier else "")
+    return Recorder.treatment, (therapy, note, due, owner)
+
+
+def _findings(
+    earlier: Report | None, day: date | None, history: History
+) -> tuple[Any, tuple[Any, ...]]:
+    modality = choice("Kind of scan", [Modality.CT, Modality.MRI], earlier and earlier.modality)
+    if day is None:
+        st.caption("Give the date first, so that earlier observations can be followed.")
+        return Recorder.reading, (modality, Reading())
+    others = replace(history, reports=tuple(each for each in history.reports if each != earlier))
+    key = f"typed {history.key} {len(history.reports)} {earlier and earlier.fact_id}"
+    return Recorder.reading, (
+        modality,
+        reading_form(others, day, earlier.reading if earlier else None, key)[0],
     )

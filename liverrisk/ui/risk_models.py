@@ -92,6 +92,8 @@ def _show_verdict(clinic: Clinic, stored: StoredModel, card: Card) -> None:
         column.markdown(f"{badge} {step.label}")
         if objections:
             column.caption(plain(" ".join(objections)))
+    if cautions := risk_card.cautions(card):
+        st.warning(plain(" ".join(cautions)))
     left, right = st.columns([3, 2], vertical_alignment="bottom")
     if card.steps:
         earlier = risk_models.previous_model(clinic.registry) if stored.activated_by else None

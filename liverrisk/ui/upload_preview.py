@@ -37,6 +37,9 @@ def contents(preview: Preview) -> dict[str, Counter[str]]:
     for image in preview.images:
         if image.patient_id:
             counts[image.patient_id]["Images"] += 1
+    for study in preview.cts:
+        if study.slices:
+            counts[study.patient_id][f"CT slices of {study.day}"] += len(study.slices)
     for table in preview.tables:
         for kind, frames in table.reading.facts.items():
             for patient_id, rows in pd.concat(frames)["patient_id"].value_counts().items():
@@ -54,7 +57,8 @@ def show_whose(preview: Preview) -> None:
         }
         | {
             "In this upload": ", ".join(
-                f"{kind.lower()}: {n:,}" for kind, n in counts[person.patient_id].items()
+                f"{kind[0].lower() + kind[1:] if kind[1].islower() else kind}: {n:,}"
+                for kind, n in counts[person.patient_id].items()
             )
         }
         for person in (preview.directory.people[id_key(each)] for each in list(counts)[:_MOST_ROWS])

@@ -6,7 +6,7 @@ import streamlit as st
 
 from liverrisk.intake.questions import Answers
 from liverrisk.ui.page import Clinic, counted, download, progress_bar, refusals
-from liverrisk.ui.picker import open_patient
+from liverrisk.ui.picker import open_ct, open_patient
 from liverrisk.ui.upload_draft import Draft, new_draft
 from liverrisk.ui.upload_preview import contents
 from liverrisk.workflows.preview import Preview
@@ -23,6 +23,7 @@ class _Receipt:
     patient_ids: list[str]
     refused_csv: bytes
     next_draft: str
+    has_ct: bool
 
 
 def show_save(
@@ -59,7 +60,7 @@ def show_save(
                 save_answers(clinic.registry, clinic.actor, source, {**saved, **given})
             refused = refused_rows_csv(preview) if summary.refused else b""
             st.session_state[_KEY] = _Receipt(
-                summary, patient_ids, refused, new_draft(draft.patient_id).token
+                summary, patient_ids, refused, new_draft(draft.patient_id).token, bool(preview.cts)
             )
             st.rerun()
 
@@ -85,6 +86,8 @@ def show_receipt(draft: Draft) -> None:
     with st.container(horizontal=True):
         if len(receipt.patient_ids) == 1 and st.button("Open the patient", type="primary"):
             open_patient(receipt.patient_ids[0])
+        if len(receipt.patient_ids) == 1 and receipt.has_ct and st.button("Open the CT"):
+            open_ct(receipt.patient_ids[0])
         if summary.held:
             st.page_link("pages/imports.py", label="Check what is held")
         if receipt.refused_csv:

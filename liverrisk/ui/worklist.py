@@ -131,4 +131,4 @@ def _show_row(clinic: Clinic, row: Any, key: str) -> None:
     ]
     handling.caption(plain(" · ".join(filter(None, handled))))
     if row.subject and act.button("Act", key=f"act {key}"):
-        step_dialog(clinic, row.patient_id)
+        step_dialog(clinic, row.patient_id, row.subject)

@@ -7,8 +7,11 @@ from typing import Any
 
 import pandas as pd
 
+from liverrisk.clinical.mrecist import Assessment, response_to_treatment
 from liverrisk.clinical.score import Score
 from liverrisk.clinical.steps import Step
+from liverrisk.ct.assistant_training import AssistantCard
+from liverrisk.records.history import History
 from liverrisk.records.imaging import steatosis_grade
 from liverrisk.records.patient import DETAILS
 from liverrisk.records.standing import Standing
@@ -66,6 +69,8 @@ def patient_document(review: Review) -> Document:
         "reports": list(map(_fact, history.reports)),
         "biopsies": list(map(_fact, history.biopsies)),
         "outcomes": list(map(_fact, history.outcomes)),
+        "treatments": list(map(_fact, history.treatments)),
+        "response": _response(history),
         "scores": {key: _score(score) for key, score in review.scores.items()},
         "risk": risk_document(review),
         "next_step": _step(review.plan.next_step, history.day),
@@ -120,6 +125,12 @@ def head_document(model_id: int, card: HeadCard) -> Document:
     }
 
 
+def assistant_document(model_id: int, card: AssistantCard) -> Document:
+    orders = {order.name.lower(): asdict(each) for order, each in card.orders.items()}
+    verdict = {"passes": not card.objections, "objections": card.objections}
+    return {"model_id": model_id, **asdict(card), "orders": orders, **verdict}
+
+
 def worklist_document(rows: pd.DataFrame) -> list[Document]:
     dated = rows.assign(due=rows["due"].dt.date, booked=rows["booked"].dt.date).astype(object)
     columns = [
@@ -147,7 +158,15 @@ def _step(step: Step, day: date) -> Document:
         "reason": step.reason(day),
         "status": step.status(day),
         "booked": step.booked,
+        "owner": step.owner,
     }
+
+
+def _response(history: History) -> Document:
+    found = response_to_treatment(history)
+    if isinstance(found, Assessment):
+        return {"mrecist": found.response.name, "reason": found.because}
+    return {"mrecist": None, "reason": found.reason if found else "No reading follows a treatment."}
 
 
 def _fact(fact: Any) -> Document:

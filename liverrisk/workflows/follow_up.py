@@ -61,7 +61,7 @@ class FollowUp:
 
     def close(self, step: Step, reason: str, name: str) -> None:
         """Only the results that the person saw are closed. The patient then returns to recall."""
-        if step.kind not in (Kind.POSITIVE, Kind.UNREAD):
+        if step.kind not in (Kind.POSITIVE, Kind.UNREAD, Kind.TASK):
             raise RefusedError("A recall cannot be closed. Override it, or record an outcome.")
         self._check_current(step)
         rows = [(self.patient_id, subject) for subject in step.subjects]

@@ -100,7 +100,7 @@ def ruled_out(history: History, planned: Plan, last_visit: date | None) -> Canno
         return CannotAssess(f"It does not apply after {end.event} ({end.date}).")
     if planned.in_work_up:
         return CannotAssess(
-            "A positive result is being followed up. The question is cancer now, not later."
+            "A finding is being followed up. The question is cancer now, not later."
         )
     if last_visit is None or (history.day - last_visit).days > YEAR_DAYS:
         return CannotAssess("There has been no visit with labs in the past year.")

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import PurePath
 
+from liverrisk.intake.ct_dicom import CtSlice, read_ct_slice
 from liverrisk.intake.directory import Directory, Identity, check_same_person
 from liverrisk.intake.fhir import read_fhir
 from liverrisk.intake.hl7v2 import read_hl7
-from liverrisk.intake.image_file import ImageHeader, NotUltrasoundError
+from liverrisk.intake.image_file import ImageHeader, UnusedImageError
 from liverrisk.intake.messages import MessageResult, as_sheet
 from liverrisk.intake.questions import Answers, CellError
 from liverrisk.intake.rows import Reading
@@ -26,6 +27,7 @@ from liverrisk.records.progress import Progress, silent, tracked
 from liverrisk.records.views import Viewpoint, ViewSource
 from liverrisk.registry import images, patients
 from liverrisk.registry.database import Registry
+from liverrisk.workflows.ct_intake import CtDraft, by_study, ct_draft
 from liverrisk.workflows.scoring import IMAGE_KINDS, read_image
 
 TYPED = "Typed results"
@@ -35,7 +37,7 @@ _SHEET_READERS: dict[Kind, Callable[[bytes], list[Sheet]]] = {
     Kind.HL7: read_hl7,
     Kind.JSON: read_fhir,
 }
-_NOT_USED = "It is not a table (CSV, TSV, xlsx), a lab message (HL7, FHIR) or an ultrasound image."
+_NOT_USED = "It is not a table (CSV, TSV, xlsx), a lab message (HL7, FHIR) or a scan."
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,7 @@ class Preview:
     directory: Directory
     tables: list[TableDraft] = field(default_factory=list)
     images: list[ImageDraft] = field(default_factory=list)
+    cts: list[CtDraft] = field(default_factory=list)
     refused_files: list[Note] = field(default_factory=list)
     skipped_files: list[Note] = field(default_factory=list)
     duplicate_images: int = 0
@@ -148,18 +151,29 @@ def prepare(
     owners = images.owners(registry) if pictures else {}
     can_file_pictures = choices.patient_id and choices.day
     is_disc = not can_file_pictures and any(kind is Kind.DICOM for _, kind in pictures)
+    slices: list[CtSlice] = []
     for source, kind in tracked(pictures, "Reading images", progress):
         if is_disc and kind is Kind.PICTURE and not source.chosen:
             preview.pass_over(source, "A picture among DICOM files, with no patient or date given.")
             continue
         try:
-            _add_image(
-                preview, _image_draft(source, kind, choices, today, registry.simulated), owners
-            )
-        except NotUltrasoundError as error:
+            if kind is Kind.DICOM and (ct_slice := read_ct_slice(source)):
+                ct_slice.hu()  # So that a damaged slice is refused now, and not found later.
+                slices.append(ct_slice)
+            else:
+                draft_image = _image_draft(source, kind, choices, today, registry.simulated)
+                _add_image(preview, draft_image, owners)
+        except UnusedImageError as error:
             preview.pass_over(source, str(error))
         except (RefusedError, CellError) as error:
             preview.refused_files.append(Note(source.name, str(error)))
+    for study in by_study(slices):
+        try:
+            preview.cts.append(ct_draft(registry, study, preview.directory, choices.day, today))
+            preview.duplicate_images += preview.cts[-1].duplicates
+        except RefusedError as error:
+            reason = f"A CT of {len(study):,} slices. {error}"
+            preview.refused_files.append(Note(study[0].source.name, reason))
     return preview
 
 

@@ -6,21 +6,24 @@ from datetime import date
 
 import pandas as pd
 
+from liverrisk.clinical import lirads
 from liverrisk.clinical.us_lirads import category_of
+from liverrisk.intake.text import as_text
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.findings import (
     FINDINGS_JSON,
     Event,
     Findings,
-    Lirads,
     Modality,
     UsCategory,
     Visualisation,
 )
 from liverrisk.records.labs import Analyte
 from liverrisk.records.patient import Severity
+from liverrisk.records.tumour import READING_JSON, Lirads, Reading, Therapy
 from liverrisk.registry import facts, patients
 from liverrisk.registry.database import Batch, Registry
+from liverrisk.workflows import readings
 from liverrisk.workflows.corrections import stated
 from liverrisk.workflows.patients import history_of
 from liverrisk.workflows.preview import Choices, prepare
@@ -86,6 +89,48 @@ class Recorder:
                 modality=str(modality),
                 category=str(category),
                 largest_mm=largest_mm,
+            )
+
+    def reading(self, day: date | None, modality: Modality | None, reading: Reading) -> None:
+        with self._batch("CT or MRI reading") as batch:
+            history = history_of(self.registry, self.patient_id, self.today)
+            reading = readings.checked(
+                history, self._checked(day), modality, reading, self.replaces
+            )
+            self._append(
+                batch,
+                "reports",
+                day,
+                modality=str(modality),
+                category=str(lirads.overall(reading)),
+                largest_mm=max(
+                    filter(None, (each.size_mm for each in reading.lesions)), default=None
+                ),
+                findings=READING_JSON.dump_json(reading).decode(),
+            )
+
+    def treatment(
+        self,
+        day: date | None,
+        therapy: Therapy | None,
+        note: str,
+        imaging_due: date | None,
+        owner: str,
+    ) -> None:
+        if therapy is None:
+            raise RefusedError("Choose the treatment.")
+        if imaging_due is None or imaging_due <= self._checked(day):
+            raise RefusedError("Give a later date for the imaging that follows it.")
+        owner = stated(as_text(owner), "who will arrange that imaging")
+        with self._batch("Treatment") as batch:
+            self._append(
+                batch,
+                "treatments",
+                day,
+                therapy=str(therapy),
+                note=as_text(note) or None,
+                imaging_due=imaging_due,
+                owner=owner,
             )
 
     def biopsy(

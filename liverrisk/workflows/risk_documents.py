@@ -7,7 +7,7 @@ from liverrisk.clinical.amap import FIVE_YEAR_RATES
 from liverrisk.records.standing import CannotAssess, Standing
 from liverrisk.registry.trained_models import StoredModel
 from liverrisk.reports import risk_words
-from liverrisk.reports.risk_card import state_of
+from liverrisk.reports.risk_card import TOO_FEW, cautions, state_of
 from liverrisk.risk.card import Card
 from liverrisk.risk.follow_up import ASSUMPTION
 from liverrisk.risk.landmarks import HORIZONS_YEARS
@@ -42,7 +42,7 @@ def risk_document(review: Review) -> Document:
         "step": latest.step,
         "assumes": f"The risk of HCC, {ASSUMPTION}.",
         "used_images": latest.step is Step.IMAGES,
-        "images_reason": latest.why_no_images,
+        "step_reason": latest.why_not_higher,
         "models": models,
         "interval": {str(years): latest.interval(years) for years in latest.horizons_years},
         "factors": list(map(asdict, risk.factors)),
@@ -71,9 +71,8 @@ def training_document(model_id: int, card: Card) -> Document:
             name: {
                 "clinical": each.clinical and evaluation_document(each.clinical),
                 "with_images": each.imaged and evaluation_document(each.imaged),
-                "reason": None
-                if each.imaged
-                else "Too few patients with HCC, or too little follow-up.",
+                "clinical_reason": None if each.clinical else TOO_FEW,
+                "with_images_reason": None if each.imaged else f"With images: {TOO_FEW}",
             }
             for name, each in card.analyses.items()
         },
@@ -92,6 +91,7 @@ def training_document(model_id: int, card: Card) -> Document:
         "changing_effects": card.changing_effects,
         "step": card.steps[-1] if card.steps else None,
         "uses_images": Step.IMAGES in card.steps,
+        "cautions": cautions(card),
         "passes": not card.refusal,
         "objections": card.refusal,
     }

@@ -48,11 +48,13 @@ def activate(registry: Registry, name: str, model_id: int | None) -> None:
 
 
 def previous_model(registry: Registry) -> int | None:
-    """What rolling back goes to: the last one in use that is older than the present one."""
-    used = [model_id for *_, model_id in trained_models.activations(registry, TASK)]
-    if not used or used[0] is None:
+    """What rolling back goes to. Going back to a model forgets those that came after it."""
+    used: list[int | None] = [None]
+    for *_, model_id in reversed(trained_models.activations(registry, TASK)):
+        used = [*used[: used.index(model_id) if model_id in used else None], model_id]
+    if len(used) == 1:
         raise RefusedError("No risk model is in use, so there is nothing to roll back.")
-    return next((each for each in used if each is None or each < used[0]), None)
+    return used[-2]
 
 
 def in_use(registry: Registry) -> InUse | None:

@@ -10,7 +10,7 @@ from liverrisk.intake.text import quoted
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.patient import DETAILS
 from liverrisk.records.progress import Progress, silent, tracked
-from liverrisk.registry import facts, images, patients
+from liverrisk.registry import ct, facts, images, patients
 from liverrisk.registry.database import Batch, Registry
 from liverrisk.registry.images import ImageRow
 from liverrisk.ultrasound.version import model_version
@@ -61,11 +61,27 @@ def save(
         if draft.measurements:
             images.save_measurements(registry, sha256, draft.measurements, model_version())
 
+    cts = [
+        (
+            study,
+            [
+                (registry.files.put_bytes(each.source.read()), each.header.fingerprint)
+                for each in tracked(study.slices, "Storing CT", progress)
+            ],
+        )
+        for study in preview.cts
+        if study.slices
+    ]
+
     with registry.batch(actor, _label(preview.names), is_import=True) as batch:
         for table in tracked(preview.tables, "Storing tables", progress):
             _save_table(batch, table, summary, today)
         if stored_files:
             _save_images(registry, batch, stored_files, summary)
+        for study, files in cts:
+            summary.count(
+                len(files), ct.append(batch, study.patient_id, study.day, study.study_uid, files)
+            )
     summary.batch_id = batch.batch_id if batch.facts else None
     return summary
 

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from liverrisk.intake.dicom import read_dicom
-from liverrisk.intake.image_file import ImageFile, NotUltrasoundError
+from liverrisk.intake.image_file import ImageFile, UnusedImageError
 from liverrisk.intake.pictures import read_picture
 from liverrisk.intake.sources import Kind, Source, unpacked
 from liverrisk.records.arrays import Mask
@@ -37,7 +37,7 @@ def read_image(source: Source, kind: Kind | RefusedError) -> ImageFile:
     if isinstance(kind, RefusedError):
         raise kind
     if kind not in IMAGE_KINDS:
-        raise NotUltrasoundError("It is not a DICOM, PNG or JPEG image.")
+        raise UnusedImageError("It is not a DICOM, PNG or JPEG image.")
     with source.open() as stream:
         image = read_dicom(stream) if kind is Kind.DICOM else read_picture(stream)
     panes = split_screens(image.panes)
@@ -118,7 +118,7 @@ def _score_file(
     try:
         image = read_image(source, kind)
     except RefusedError as error:
-        clutter = isinstance(error, NotUltrasoundError) and not source.chosen
+        clutter = isinstance(error, UnusedImageError) and not source.chosen
         return [] if clutter else [ScoredFile(source.name, 0, Measurement(str(error)))], {}
     liver, lesion = np.zeros((2, *image.panes[0].image_shape), bool)
     scored = []

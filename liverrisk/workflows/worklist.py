@@ -135,21 +135,21 @@ def _rows(
 
 
 def _rows_of(history: History, policy: Policy) -> Iterator[tuple[object, ...]]:
-    """One row for the next step, and one for each loose end."""
+    """One row for the next step, and one for each loose end and each step with its own owner."""
     planned, day = plan(history, policy), history.day
-    current = [step for step in planned.steps if not step.loose_end]
+    current = [step for step in planned.steps if not (step.loose_end or step.owner)]
     also = [
         f"Also: {step.action} ({step.due})."
         for step in current[1:]
         if step.status(day).needs_action
     ]
-    for step in (*current[:1], *(step for step in planned.steps if step.loose_end)):
+    for step in (*current[:1], *(step for step in planned.steps if step.loose_end or step.owner)):
         status = step.status(day)
         yield (
             *(history.key, history.patient_id, history.patient.name),
             *(str(status), status.urgency, step.subject, step.action, step.due, step.reason(day)),
             " ".join([*also, *planned.notes]),
-            *(planned.owner, step.booked, step.contacts, step.loose_end),
+            *(step.owner or planned.owner, step.booked, step.contacts, step.loose_end),
             list(
                 {
                     str(status),

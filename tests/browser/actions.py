@@ -22,6 +22,22 @@ def press(page, name, within=None):
     settle(page)
 
 
+def press_option(page, option, group=None, within=None):
+    """One of a row of buttons that make a choice."""
+    place = within or page
+    if group:
+        place = place.get_by_role("radiogroup", name=group)
+    place.get_by_role("radio", name=option, exact=True).first.click()
+    settle(page)
+
+
+def fill(page, label, text, within=None):
+    field = (within or page).get_by_label(label, exact=True).filter(visible=True).first
+    field.fill(str(text))
+    field.blur()
+    settle(page)
+
+
 def choose(page, label, option, within=None, nth=0):
     box = (within or page).get_by_role("combobox", name=label).nth(nth)
     box.evaluate("box => box.scrollIntoView({block: 'center'})")

@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.actions import card, plotted, press, visit
+from tests.browser.actions import card, plotted, press, press_option, visit
 
 
 @pytest.fixture(scope="module")
@@ -13,7 +13,9 @@ def demo_url(chromium, installed, demo_file, tmp_path_factory):
         yield url
 
 
-@pytest.mark.parametrize("path", ["", "patient", "upload", "imports", "models", "admin"])
+@pytest.mark.parametrize(
+    "path", ["", "patient", "ct", "board", "upload", "imports", "models", "admin"]
+)
 def test_every_page_opens_by_deep_link_and_says_it_is_simulated(page, demo_url, path):
     visit(page, f"{demo_url}/{path}")
     expect(page.get_by_text("Demo clinic: every patient")).to_be_visible()
@@ -70,3 +72,12 @@ def test_a_stage_is_shown_only_once_a_person_activates_its_head(page, demo_url):
     visit(page, demo_url)
     press(page, "growing nodular")
     expect(page.get_by_text("Stage F3 to F4 (simulated)")).to_be_visible()
+
+
+def test_the_demo_has_a_board_ready_to_present(page, demo_url):
+    visit(page, f"{demo_url}/board")
+    press_option(page, "Present")
+    expect(page.get_by_role("heading", name="BCLC A")).to_be_visible()
+    expect(page.locator(".st-key-case img")).to_have_count(2)
+    press(page, "Page 3")
+    expect(page.get_by_text("Partial response. Viable targets 73 → 18 mm")).to_be_visible()

@@ -1,0 +1,1 @@
+"""From CT volumes to masks, phases and LI-RADS features."""

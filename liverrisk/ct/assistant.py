@@ -1,0 +1,102 @@
+"""Suggest the three major features from a lesion's signs. A reader's own answers decide."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cache
+
+import numpy as np
+from pydantic import TypeAdapter
+from scipy.special import expit
+
+from liverrisk.clinical.lirads import by_features
+from liverrisk.ct.version import ASSISTANT_FILE
+from liverrisk.records.ct import VENOUS, Phase
+from liverrisk.records.tumour import Answer, Answers, Feature, Lirads
+from liverrisk.settings import shipped
+
+SIGNS = {
+    Feature.APHE: ["brightest_part_arterial", "core_arterial", "rim_over_core_arterial"],
+    Feature.WASHOUT: ["darkest_part_venous", "fade", "core_venous", "rim_over_core_venous"],
+    Feature.CAPSULE: ["capsule_contrast", "capsule_share"],
+}
+UNCERTAIN_WITHIN = 0.1
+_INDETERMINATE = (Lirads.LR_3, Lirads.LR_4, Lirads.LR_NC)
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """A logistic regression on one feature's `SIGNS`."""
+
+    weights: list[float]
+    bias: float
+    threshold: float
+
+    def probability(self, values: list[float]) -> float:
+        return float(expit(np.dot(self.weights, values) + self.bias))
+
+    def answer(self, probability: float) -> Answer:
+        # Near 0 or 1 the zone narrows, so that both sure answers stay possible.
+        zone = min(UNCERTAIN_WITHIN, self.threshold / 2, (1 - self.threshold) / 2)
+        if abs(probability - self.threshold) < zone:
+            return Answer.UNCERTAIN
+        return Answer.PRESENT if probability >= self.threshold else Answer.ABSENT
+
+
+Assistant = dict[Feature, Classifier]
+ASSISTANT_JSON = TypeAdapter(Assistant)
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    answers: Answers
+    probabilities: dict[Feature, float]
+    category: Lirads
+    """By the table alone, without growth or ancillary features."""
+
+
+def suggest(
+    assistant: Assistant,
+    signs: Mapping[str, float],
+    size_mm: float,
+    phases: Collection[Phase] = VENOUS,
+) -> Suggestion:
+    """Washout or a capsule can be seen in one venous phase, but is ruled out only by both."""
+    answers, probabilities = dict.fromkeys(Feature, Answer.NOT_ASSESSABLE), {}
+    for feature, classifier in assistant.items():
+        if set(SIGNS[feature]) <= set(signs):
+            probabilities[feature] = classifier.probability(
+                [signs[name] for name in SIGNS[feature]]
+            )
+            answer = classifier.answer(probabilities[feature])
+            if answer is not Answer.ABSENT or feature is Feature.APHE or set(VENOUS) <= set(phases):
+                answers[feature] = answer
+    return Suggestion(answers, probabilities, by_features(answers, size_mm))
+
+
+@cache
+def shipped_assistant() -> Assistant:
+    return ASSISTANT_JSON.validate_json((shipped("models") / ASSISTANT_FILE).read_bytes())
+
+
+class Order(StrEnum):
+    """The paper's three ways for a reader and a model to work together."""
+
+    ADD_ON = "Add-on: the reader first, and the model looks again at LR-3 and LR-4"
+    TRIAGE_BY_CATEGORY = "Triage 1: the model first, and the reader takes its LR-3 and LR-4"
+    TRIAGE_BY_DOUBT = "Triage 2: the model first, and the reader takes what it is unsure of"
+
+    def model_first(self, suggestion: Suggestion) -> bool:
+        """Whether the model's answers are put to the reader, who has only to confirm them."""
+        if self is Order.TRIAGE_BY_DOUBT:
+            return set(suggestion.answers.values()) <= {Answer.PRESENT, Answer.ABSENT}
+        return self is Order.TRIAGE_BY_CATEGORY and suggestion.category not in _INDETERMINATE
+
+    def category(self, suggestion: Suggestion, readers: Lirads) -> Lirads:
+        """What this order would give, if every suggestion were accepted."""
+        second_look = (
+            self is Order.ADD_ON
+            and readers in _INDETERMINATE
+            and suggestion.category is Lirads.LR_5
+        )
+        return suggestion.category if second_look or self.model_first(suggestion) else readers

@@ -1,0 +1,64 @@
+"""Slices as pictures, and labels as surfaces."""
+
+from collections.abc import Mapping
+
+import cv2
+import numpy as np
+from skimage.measure import marching_cubes
+
+from liverrisk.ct.grid import array_spacing_mm
+from liverrisk.records.arrays import Floats, Integers, Mask, Pixels
+from liverrisk.records.ct import Grid
+
+WINDOWS_HU = {
+    "Liver": (-20, 180),
+    "Abdomen": (-160, 240),
+    "Lung": (-1350, 150),
+    "Bone": (-500, 1300),
+}
+Colour = tuple[int, int, int]
+_SIDE_PX, _MESH_MM = 512, 4
+
+
+def slice_jpeg(
+    hu: Floats,
+    window: str,
+    lines: Mapping[Colour, Mask] | None = None,
+    washes: Mapping[Colour, Floats] | None = None,
+    numbers: Pixels | None = None,
+) -> bytes:
+    """Seen from the feet. `lines` are outlined, and `washes` tinted by their value from 0 to 1."""
+    scale = _SIDE_PX / max(hu.shape)
+
+    def enlarged(plane: Floats) -> Floats:
+        return cv2.resize(plane.astype(np.float32), None, fx=scale, fy=scale)
+
+    rgb = np.interp(enlarged(hu), WINDOWS_HU[window], (0, 255))[..., None].repeat(3, axis=2)
+    for colour, wash in (washes or {}).items():
+        rgb += 0.45 * enlarged(wash)[..., None] * (colour - rgb)
+    picture = rgb.astype(np.uint8)
+    for colour, mask in (lines or {}).items():
+        edges, _ = cv2.findContours(
+            (enlarged(mask) > 0.5).astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
+        )
+        cv2.drawContours(picture, edges, -1, colour, 1, cv2.LINE_AA)
+    marks = {"R": (6, len(picture) // 2)}
+    for number in np.unique(numbers)[1:] if numbers is not None else ():
+        rows, columns = np.nonzero(numbers == number)
+        marks[str(number)] = (int(columns.mean() * scale) - 5, int(rows.min() * scale) - 5)
+    for text, place in marks.items():
+        cv2.putText(
+            picture, text, place, cv2.FONT_HERSHEY_SIMPLEX, 0.6, (240, 228, 66), 1, cv2.LINE_AA
+        )
+    return cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 92])[1].tobytes()
+
+
+def surface(mask: Mask, grid: Grid, finest_mm: float = _MESH_MM) -> tuple[Floats, Integers] | None:
+    """Corners as x, y and z in millimetres, and triangles."""
+    spacing = array_spacing_mm(grid)
+    steps = np.maximum(finest_mm / spacing, 1).astype(int)
+    coarse = np.pad(mask[:: steps[0], :: steps[1], :: steps[2]], 1)
+    if not coarse.any():
+        return None
+    corners, triangles, *_ = marching_cubes(coarse.astype(np.float32), 0.5)
+    return ((corners - 1) * spacing * steps)[:, ::-1] + grid.origin_mm, triangles

@@ -1,0 +1,42 @@
+"""NIfTI volumes and masks. SimpleITK reads and writes only files, so bytes pass through one."""
+
+import math
+import tempfile
+from pathlib import Path
+
+import SimpleITK as sitk
+
+from liverrisk.records.errors import RefusedError
+from liverrisk.settings import MAX_CT_VOXELS
+
+
+def read_nifti(path: Path) -> sitk.Image:
+    reader = sitk.ImageFileReader()
+    reader.SetImageIO("NiftiImageIO")
+    reader.SetFileName(str(path))
+    try:
+        reader.ReadImageInformation()
+        if reader.GetDimension() != 3 or reader.GetNumberOfComponents() != 1:
+            raise RefusedError("The NIfTI file must hold one three-dimensional volume.")
+        if math.prod(reader.GetSize()) > MAX_CT_VOXELS:
+            raise RefusedError(f"It has over {MAX_CT_VOXELS // 10**6} million voxels.")
+        image: sitk.Image = reader.Execute()
+        return image
+    except RuntimeError as error:
+        raise RefusedError(
+            "It cannot be read as NIfTI (.nii or .nii.gz), or it is damaged."
+        ) from error
+
+
+def nifti_from_bytes(data: bytes) -> sitk.Image:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / ("mask.nii.gz" if data.startswith(b"\x1f\x8b") else "mask.nii")
+        path.write_bytes(data)
+        return read_nifti(path)
+
+
+def nifti_bytes(image: sitk.Image, *, compressed: bool = True) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / ("mask.nii.gz" if compressed else "mask.nii")
+        sitk.WriteImage(image, path)
+        return path.read_bytes()

@@ -1,0 +1,107 @@
+"""What is worked out from a CT study."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from enum import IntEnum, StrEnum
+
+from pydantic import TypeAdapter
+
+
+class Phase(StrEnum):
+    UNENHANCED = "unenhanced"
+    ARTERIAL = "arterial"
+    PORTAL = "portal"
+    DELAYED = "delayed"
+
+
+VENOUS = (Phase.PORTAL, Phase.DELAYED)
+OUTLINED_ON = (*VENOUS, Phase.ARTERIAL, Phase.UNENHANCED)
+"""The first of these that a study has is its reference."""
+NO_DATA_HU = -1100
+"""Where a phase did not reach. It is under air, so it is never a measured value."""
+
+
+class Label(IntEnum):
+    LIVER = 1
+    TUMOUR = 2
+    VESSEL = 3
+
+
+@dataclass(frozen=True)
+class Series:
+    """One pass of the scanner."""
+
+    key: str
+    description: str
+    slices: int
+    notes: list[str]
+    slice_mm: float | None = None
+    aorta_hu: float | None = None
+    liver_hu: float | None = None
+    """`None` if no liver was recognised in it."""
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A lesion candidate, or a lesion that a reader outlined."""
+
+    number: int
+    diameter_mm: float
+    """The longest, on any axial slice."""
+    volume_ml: float
+    centre_mm: tuple[float, float, float]
+    widest_slice: int
+    signs: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Upright, and in the patient's x, y and z."""
+
+    origin_mm: tuple[float, float, float]
+    spacing_mm: tuple[float, float, float]
+    size: tuple[int, int, int]
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """Arrays are on `grid`, and named here by the SHA-256 under which they are stored."""
+
+    slices_state: str
+    series: list[Series] = field(default_factory=list)
+    reason: str | None = None
+    """Why there is nothing more, if there is not."""
+    phases: dict[Phase, str] = field(default_factory=dict)
+    """The key of each one's series."""
+    grid: Grid | None = None
+    arrays: dict[str, str] = field(default_factory=dict)
+    """Each phase in HU; `model` and `labels`, before and after a reader's changes; `uncertainty`;
+    `outlines`, by their numbers; and `paint`."""
+    liver_ml: float | None = None
+    """With its tumours. `None` if the scan cuts the liver off."""
+    liver_centre_mm: float = 0
+    """Along the body."""
+    outlines: list[Outline] = field(default_factory=list)
+
+    @property
+    def reference(self) -> Phase:
+        return next(phase for phase in OUTLINED_ON if phase in self.phases)
+
+
+ANALYSIS_JSON, PHASES_JSON = TypeAdapter(Analysis), TypeAdapter(dict[Phase, str])
+
+
+@dataclass(frozen=True)
+class Study:
+    patient_key: int
+    patient_id: str
+    study_uid: str
+    date: date
+    slices_state: str
+    confirmed_phases: dict[Phase, str] | None
+    mask: str | None
+    """The SHA-256 of a reader's own."""
+    state: str
+    """It changes with anything that the analysis depends on."""
+    analysis: Analysis | None
+    """`None` until it has caught up with `state`."""

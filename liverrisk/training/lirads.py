@@ -1,0 +1,103 @@
+"""Train the shipped LI-RADS assistant on nodules of known enhancement, put into real livers."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import ndimage
+
+from liverrisk.ct import assistant_training, enhancement
+from liverrisk.ct.assistant import ASSISTANT_JSON
+from liverrisk.ct.assistant_training import Example
+from liverrisk.ct.grid import around, array_spacing_mm, part_of
+from liverrisk.phantom.ct import LIVER_HU, Nodule, insert
+from liverrisk.records.arrays import Floats, Mask
+from liverrisk.records.ct import Grid, Phase
+from liverrisk.records.tumour import Answer, Answers, Feature
+from liverrisk.training.ct_evaluate import as_volume
+from liverrisk.training.ct_slices import ct_scans
+from liverrisk.training.datasets import SEED
+
+_NODULES_PER_LIVER = 40
+
+
+def train_assistant(data: Path, out: Path) -> dict[str, Any]:
+    """Write it, and return its agreement with the known answers, cross-validated by liver."""
+    rng, examples = np.random.default_rng(SEED), []
+    for number, scan in enumerate(
+        [*ct_scans(data, held_out=False), *ct_scans(data, held_out=True)]
+    ):
+        (hu, grid), liver = as_volume(scan), scan.labels == 1
+        depth_mm = ndimage.distance_transform_edt(liver, array_spacing_mm(grid))
+        examples += [_example(number, hu, depth_mm, grid, rng) for _ in range(_NODULES_PER_LIVER)]
+    assistant, card = assistant_training.train(examples, simulated=True)
+    out.write_bytes(ASSISTANT_JSON.dump_json(assistant, indent=1) + b"\n")
+    return asdict(card)
+
+
+def _example(
+    patient: int, hu: Floats, depth_mm: Floats, grid: Grid, rng: np.random.Generator
+) -> Example:
+    diameter_mm = float(np.exp(rng.uniform(np.log(10), np.log(min(70, 2.5 * depth_mm.max())))))
+    places = np.argwhere(depth_mm >= 0.35 * diameter_mm)
+    place, seed = places[rng.integers(len(places))], np.zeros(hu.shape, bool)
+    seed[tuple(place)] = True
+    box = around(seed, diameter_mm / 2 + 18, grid)
+    x, y, z = (place[::-1] * grid.spacing_mm).tolist()
+    nodule, answers = _nodule((x, y, z), diameter_mm, rng)
+    liver, grid = depth_mm[box] > 0, part_of(grid, box)
+
+    # Only the portal phase is real. The others keep its texture, with paler vessels and new noise.
+    phases, texture = {Phase.PORTAL: hu[box].copy()}, ndimage.gaussian_filter(hu[box], 0.7)
+    for phase in (Phase.ARTERIAL, Phase.DELAYED)[: 1 + (rng.random() < 0.7)]:
+        level = LIVER_HU[phase] + 0.4 * (texture - np.median(texture[liver]))
+        noise = rng.normal(0, rng.uniform(5, 14), liver.shape)
+        phases[phase] = (np.where(liver, level, texture) + noise).astype(np.float32)
+    mask = insert(phases, liver, grid, nodule, rng)
+    for phase in phases.keys() - {Phase.PORTAL}:
+        phases[phase] = ndimage.shift(
+            phases[phase], np.full(3, rng.normal(0, 0.5)), order=1, mode="nearest"
+        )
+    signs, _ = enhancement.measure(phases, _misdrawn(mask, rng), liver & ~mask, grid)
+    return Example(patient, diameter_mm, signs, answers)
+
+
+def _nodule(
+    centre_mm: tuple[float, float, float], diameter_mm: float, rng: np.random.Generator
+) -> tuple[Nodule, Answers]:
+    kind = rng.choice(
+        ["hyperenhancing", "isoenhancing", "rim", "not enhancing"], p=[0.58, 0.22, 0.12, 0.08]
+    )
+    washout = bool(kind in ("hyperenhancing", "isoenhancing") and rng.random() < 0.6)
+    capsule = bool(kind != "not enhancing" and diameter_mm > 14 and rng.random() < 0.4)
+    bright, dark, level = rng.uniform(12, 60), -rng.uniform(10, 40), rng.uniform(-4, 14)
+    body_hu = {
+        "hyperenhancing": (bright, dark if washout else level),
+        "isoenhancing": (rng.uniform(-10, 4), dark if washout else level),
+        "rim": (rng.uniform(-30, 0), level),
+        "not enhancing": (rng.uniform(-60, -25), rng.uniform(-90, -50)),
+    }[str(kind)]
+    nodule = Nodule(
+        centre_mm,
+        diameter_mm,
+        body_hu,
+        (bright, rng.choice([dark, level])) if kind == "rim" else None,
+        rng.uniform(0.1, 0.5) * (diameter_mm > 25 and rng.random() < 0.4),
+        (max(body_hu[1], 0) + rng.uniform(20, 50)) * capsule,
+        rng.uniform(0.5, 1),
+    )
+    present = (kind == "hyperenhancing", washout, capsule)
+    return nodule, {
+        feature: Answer.PRESENT if is_so else Answer.ABSENT
+        for feature, is_so in zip(Feature, present, strict=True)
+    }
+
+
+def _misdrawn(mask: Mask, rng: np.random.Generator) -> Mask:
+    """As a network or a reader would outline it."""
+    blurred = ndimage.gaussian_filter(mask.astype(np.float32), 1)
+    return np.asarray(
+        ndimage.shift(blurred, rng.normal(0, 0.4, 3), order=1)
+        > rng.uniform(0.3, 0.6) * blurred.max()
+    )

@@ -1,0 +1,83 @@
+"""One CT: its phases, its outlines and its reading."""
+
+import streamlit as st
+
+from liverrisk.registry import jobs
+from liverrisk.registry.jobs import JobKind
+from liverrisk.ui import ct_reading, ct_study, ct_viewer, patient_summary
+from liverrisk.ui.jobs import show_job
+from liverrisk.ui.page import enter, plain
+from liverrisk.ui.picker import REVIEWED, UPLOADING, choose_patient, open_patient
+from liverrisk.workflows import lirads_assistant
+from liverrisk.workflows.ct_studies import OpenStudy, job_subject, request_analyses, studies_of
+from liverrisk.workflows.patients import history_of
+
+clinic = enter()
+who, tools = st.columns(2, vertical_alignment="center")
+toolbar = tools.container(horizontal=True, vertical_alignment="center", gap="xsmall")
+with toolbar:
+    patient_id = choose_patient(clinic, REVIEWED, "Search by ID or name", labelled=False)
+if patient_id is None:
+    who.title("Choose a patient", anchor=False)
+    st.stop()
+
+history = history_of(clinic.registry, patient_id, clinic.today)
+with who.container(gap=None):
+    patient_summary.show_identity(history)
+studies = [
+    OpenStudy(clinic.registry, clinic.actor, each)
+    for each in studies_of(clinic.registry, history.key)
+]
+if not studies:
+    st.markdown(
+        "No CT is stored for this patient. A radiologist's findings can be typed under **Record** "
+        "on their page."
+    )
+    if st.button("Upload a CT", icon=":material/upload:"):
+        open_patient(patient_id, UPLOADING)
+    st.stop()
+
+with toolbar:
+    place = st.selectbox(
+        "Study",
+        range(len(studies)),
+        len(studies) - 1,
+        lambda each: f"CT of {studies[each].study.date}",
+        key=f"study {history.key} {len(studies)}",
+        label_visibility="collapsed",
+        width=200,
+    )
+    study = studies[place]
+    ct_study.show_removal(study)
+if study.study.analysis is None:
+    request_analyses(clinic.registry, clinic.actor)
+    if not show_job(clinic, JobKind.ANALYSE_CT, subject=job_subject(study.study)) and st.button(
+        "Try again"
+    ):
+        jobs.submit(clinic.registry, JobKind.ANALYSE_CT, clinic.actor, job_subject(study.study))
+        st.rerun()
+    st.stop()
+
+ct_study.show_phases(study)
+if study.analysis.reason:
+    st.warning(plain(f"It cannot be shown. {study.analysis.reason}"))
+    st.stop()
+
+report, used = ct_reading.report_of(study, history), lirads_assistant.in_use(clinic.registry)
+read = ct_study.read_outlines(study, report.reading if report else None)
+revealed = ct_study.revealed(study, used, read)
+earlier = [each for each in studies[:place] if each.study.analysis and each.study.analysis.grid]
+ct_viewer.show_viewer(study, earlier[-1] if earlier else None, revealed)
+
+findings, outlines, solid = st.tabs(
+    ["Reading", "Outlines and volumes", "3-D"], key="ct-detail", on_change="rerun"
+)
+with findings:  # Drawn even when hidden, so that a half-typed reading is not lost.
+    ct_reading.show_reading(clinic, study, history, read, revealed)
+    ct_study.show_suggestions(used, revealed, read)
+if outlines.open:
+    with outlines:
+        ct_study.show_outlines(study)
+if solid.open:
+    with solid:
+        ct_viewer.show_3d(study)

@@ -1,0 +1,79 @@
+"""A real CT, from upload to signed minutes and a task on the worklist."""
+
+from playwright.sync_api import expect
+from pypdf import PdfReader
+
+from tests.browser.actions import choose, fill, press, press_option, upload, visit
+from tests.support import zipped
+
+PATIENT = "patient_id,birth_date,sex,aetiology,cirrhosis\nHCC_007,1940-01-01,male,hepatitis C,yes\n"
+
+
+def test_a_real_ct_goes_from_upload_to_signed_minutes(page, installed, shared, tmp_path):
+    study = shared / "data" / "ct" / "multiphase" / "19971227"
+    files = {str(each.relative_to(study)): each.read_bytes() for each in study.glob("*/*")}
+    with installed.serving("serve", "--db", tmp_path / "r.duckdb") as url:
+        visit(page, f"{url}/upload")
+        upload(page, {"patients.csv": PATIENT, "ct.zip": zipped(files)})
+        expect(page.get_by_text("CT slices of 1997-12-27: 168")).to_be_visible()
+        press(page, "Save")
+        press(page, "Open the CT")
+
+        expect(page.get_by_text("To confirm")).to_be_visible(timeout=240_000)
+        for series, phase in (
+            ("PRE LIVER", "unenhanced"),
+            ("pass 1", "arterial"),
+            ("pass 2", "portal"),
+        ):
+            expect(page.get_by_role("combobox", name=series)).to_have_value(phase)
+        press(page, "Confirm the phases")
+        expect(page.get_by_role("button", name="Add an observation")).to_be_visible()
+        expect(page.get_by_alt_text(" phase")).to_have_count(3)
+        press(page, "Add an observation")
+        choose(page, "Outline", "1")
+        for feature in ("hyperenhancement", "washout", "capsule"):
+            press_option(page, "absent" if feature == "capsule" else "present", feature)
+        expect(page.get_by_text("Non-rim APHE → 20 mm or more → washout → LR-5")).to_be_visible()
+        expect(page.get_by_text("The model's suggestions")).to_have_count(0)
+        press_option(page, "no", "Spread outside")
+        fill(page, "Your name", "Dr Reader")
+        press(page, "Save the reading")
+        expect(page.get_by_text("not validated on patients")).to_be_visible()
+
+        page.get_by_role("link", name="Tumour board").click()
+        press(page, "New meeting")
+        press(page, "Create it")
+        expect(page.get_by_text("Definite HCC")).to_be_visible()
+        press(page, "Add all")
+        press_option(page, "Present")
+        expect(page.locator(".st-key-case img")).to_have_count(2)
+        press(page, "Staging")
+        dialog = page.get_by_role("dialog")
+        press_option(page, "Preserved", within=dialog)
+        press_option(page, "0", "Performance status", dialog)
+        press(page, "Confirm the staging")
+        expect(page.get_by_role("heading", name="BCLC A")).to_be_visible()
+        expect(page.get_by_text("Milan: beyond")).to_be_visible()
+        press(page, "Decision")
+        choose(page, "Decision", "TACE", dialog)
+        fill(page, "Reasons", "Too large to resect", dialog)
+        fill(page, "Action 1", "Book TACE", dialog)
+        fill(page, "Owner 1", "Radiology", dialog)
+        press(page, "Save the decision")
+
+        press_option(page, "Minutes")
+        fill(page, "Attendees, one on each line", "Dr Reader\nDr Chair")
+        press(page, "Save these details")
+        fill(page, "Your name", "Dr Chair")
+        press(page, "Sign the minutes")
+        expect(page.get_by_text("Signed by Dr Chair")).to_be_visible()
+        with page.expect_download() as saved:
+            page.get_by_test_id("stDownloadButton").get_by_role("button").click()
+        case = PdfReader(saved.value.path()).pages[1]
+        assert len(case.images) == 2
+        assert "Diagnosis: HCC, dated 1997-12-27" in case.extract_text()
+
+        page.get_by_role("link", name="Worklist").click()
+        row = page.locator(".st-key-worklist-main")
+        expect(row).to_contain_text("Book TACE")
+        expect(row).to_contain_text("Radiology")

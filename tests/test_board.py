@@ -1,0 +1,328 @@
+"""From a radiologist's typed findings to signed minutes and tasks, with no images at all."""
+
+from dataclasses import replace
+from datetime import date, timedelta
+
+import pytest
+from pypdf import PdfReader
+
+from liverrisk.clinical.bclc import first_option
+from liverrisk.clinical.mrecist import Response, response_to_treatment
+from liverrisk.records.board import Decision, LiverFunction, Staging, Task
+from liverrisk.records.errors import RefusedError
+from liverrisk.records.findings import Event, Modality
+from liverrisk.records.tumour import Answer, Appearance, Feature, LesionReading, Reading, Therapy
+from liverrisk.registry.board import meetings
+from liverrisk.workflows import worklist
+from liverrisk.workflows.board import Board, create_meeting, proposals
+from liverrisk.workflows.case_sheet import diagnosis_day, proposed_staging
+from liverrisk.workflows.corrections import remove, trail
+from liverrisk.workflows.follow_up import FollowUp
+from liverrisk.workflows.recording import Recorder
+from tests.support import LAB_HEADER, TODAY, bring, history
+
+LETTERS = {
+    "y": Answer.PRESENT,
+    "n": Answer.ABSENT,
+    "?": Answer.UNCERTAIN,
+    "-": Answer.NOT_ASSESSABLE,
+}
+SCANNED = date(2026, 6, 10)
+TASK = Task("Book ablation", "Interventional radiology", TODAY + timedelta(days=14))
+
+
+def lesion(size_mm, features="yyn", number=1, appearance=Appearance.MAJOR_FEATURES, **more):
+    """`features` are APHE, washout and capsule."""
+    answers = dict(zip(Feature, map(LETTERS.get, features), strict=False))
+    return LesionReading(number, appearance, size_mm, answers, **more)
+
+
+def treated(size_mm, viable_mm, number=1):
+    return lesion(size_mm, "", number, Appearance.TREATED, viable_mm=viable_mm)
+
+
+def recorder(registry, patient_id="007", **correcting):
+    return Recorder(registry, "Dr Reader", patient_id, TODAY, **correcting)
+
+
+def read(registry, *lesions, day=SCANNED, patient_id="007", **more):
+    recorder(registry, patient_id).reading(
+        day, Modality.CT, Reading(lesions, **{"spread": False} | more)
+    )
+    return next(each for each in history(registry, patient_id).reports if each.date == day)
+
+
+def board_of(registry):
+    return Board(registry, "secretary", meetings(registry)[0], TODAY)
+
+
+def steps(registry):
+    rows = worklist.as_of_day(registry, TODAY).query("patient_id == '007'")
+    return list(zip(rows["action"], rows["owner"], strict=True))
+
+
+def stage(registry, **answers):
+    board = board_of(registry)
+    staging = proposed_staging(history(registry), None)
+    fit = {"function": LiverFunction.PRESERVED, "performance_status": 0}
+    board.confirm_staging(board.cases()[0], replace(staging, **fit | answers))
+    return board.sheet(board.cases()[0])
+
+
+@pytest.fixture
+def board(registry):
+    """With patient 007 on its agenda, for a 25 mm LR-5 and a 12 mm LR-3."""
+    read(registry, lesion(25), lesion(12, "ynn", 2))
+    create_meeting(registry, "secretary", TODAY, "")
+    board_of(registry).change(TODAY, "Liver board", "Dr One\n\n Dr Two ")
+    board = board_of(registry)
+    board.add({each.patient_id: each.question for each in proposals(registry, TODAY)})
+    return board
+
+
+@pytest.mark.parametrize(
+    ("found", "category"),
+    [
+        (lesion(15, "y?y"), "LR-4"),
+        (lesion(15, "-yy"), "LR-NC"),
+        (lesion(15, "y--"), "LR-NC"),
+        (lesion(15, "yy-"), "LR-5"),
+        (lesion(30, "", appearance=Appearance.TARGETOID), "LR-M"),
+        (lesion(30, "nyn", appearance=Appearance.OTHER_MALIGNANT), "LR-M"),
+        (lesion(30, "yyn", appearance=Appearance.OTHER_MALIGNANT), "LR-5"),
+        (lesion(30, "", appearance=Appearance.TUMOUR_IN_VEIN), "LR-TIV"),
+        (lesion(25, "ynn", ancillary=("mosaic pattern",)), "LR-4"),
+        (lesion(15, "ynn", ancillary=("mosaic pattern",)), "LR-4"),
+        (lesion(15, "ynn", ancillary=("mosaic pattern", "shrinkage")), "LR-3"),
+        (treated(30, 12), "treated lesion"),
+    ],
+)
+def test_the_category_comes_from_the_features(registry, found, category):
+    assert read(registry, found).category == category
+
+
+def test_growth_is_measured_from_the_prior_study_and_the_path_says_so(registry):
+    read(registry, lesion(10, "ynn"), day=date(2026, 1, 10))
+    with pytest.raises(RefusedError, match="what has become of observation 1"):
+        read(registry, lesion(15, "ynn", 2))
+    old, new = read(registry, lesion(15, "ynn"), lesion(15, "ynn", 2)).reading.lesions
+    assert old.path == (
+        "Non-rim APHE",
+        "10 to 19 mm",
+        "threshold growth from 10 mm on 2026-01-10",
+        "LR-5",
+    )
+    assert new.category == "LR-3"
+
+
+@pytest.mark.parametrize(
+    ("details", "vascular", "why"),
+    [
+        ("1970-01-01,alcohol,no", False, "needs cirrhosis"),
+        ("1970-01-01,,", False, "needs cirrhosis"),
+        ("2012-01-01,hepatitis B,yes", False, "for adults"),
+        ("1970-01-01,other,yes", True, "vascular cirrhosis"),
+    ],
+)
+def test_outside_its_population_there_is_no_category_but_the_board_is_still_asked(
+    empty, details, vascular, why
+):
+    bring(empty, f"patient_id,birth_date,aetiology,cirrhosis\n007,{details}\n")
+    report = read(empty, lesion(30), vascular_cirrhosis=vascular)
+    assert (report.category, why in report.reading.lesions[0].path[-1]) == (
+        "lesion outside LI-RADS",
+        True,
+    )
+    assert steps(empty) == [("Tumour board", None)]
+
+
+@pytest.mark.parametrize(
+    ("found", "problem"),
+    [
+        (lesion(None), "its size"),
+        (lesion(20, "yy"), "all three"),
+        (treated(20, None), "still enhances"),
+        (treated(20, 25), "larger"),
+    ],
+)
+def test_an_incomplete_reading_is_refused_whole(registry, found, problem):
+    with pytest.raises(RefusedError, match=problem):
+        read(registry, lesion(30, number=2), found)
+    assert history(registry).reports == ()
+
+
+def test_only_results_that_call_for_the_board_are_proposed(registry):
+    read(registry, lesion(12, "ynn"), patient_id="A2")
+    bring(registry, "patient_id,date,modality,category\n007,2025-02-01,MRI,LR-M\n")
+    assert [
+        (each.patient_id, "biopsy" in each.question) for each in proposals(registry, TODAY)
+    ] == [("007", True)]
+    bring(registry, "patient_id,date,event\n007,2025-03-01,HCC\n")
+    assert proposals(registry, TODAY) == []
+
+
+def test_nothing_is_staged_until_the_board_confirms_what_counts(board, registry):
+    sheet = board.sheet(board.cases()[0])
+    assert (sheet.stage, sheet.criteria, proposals(registry, TODAY)) == ("Not staged", {}, [])
+    assert {"Which lesions count for staging", "An AFP from the past 90 days"} <= set(sheet.lacks)
+    assert stage(registry, performance_status=None).lacks[-1] == "Performance status"
+    bring(registry, LAB_HEADER + "007,2026-06-12,AFP,150,ng/mL\n")
+    sheet = stage(registry, portal_hypertension=False)
+    assert (sheet.stage, sheet.first_option, [row["Counts"] for row in sheet.lesions]) == (
+        "BCLC A",
+        "Resection",
+        ["yes", "no"],
+    )
+    assert (sheet.criteria["Milan"], sheet.criteria["French AFP score"]) == (
+        "within",
+        "2, low risk",
+    )
+    assert stage(registry, counted=(1, 2), transplant_candidate=True).first_option == "Transplant"
+    sheet = stage(registry, spread=True)
+    assert (sheet.stage, sheet.criteria["Milan"]) == ("BCLC C", "beyond")
+
+
+@pytest.mark.parametrize(
+    ("bclc", "tumours_mm", "answers", "option"),
+    [
+        ("0", [18], {"transplant_candidate": False}, "Ablation"),
+        ("0", [18], {"transplant_candidate": True, "portal_hypertension": True}, "Transplant"),
+        (
+            "A",
+            [28],
+            {"transplant_candidate": False},
+            "Resection; or, if portal pressure or bilirubin is raised: ablation",
+        ),
+        (
+            "A",
+            [90],
+            {"transplant_candidate": True, "portal_hypertension": True},
+            "Ablation if feasible, or else TACE",
+        ),
+        ("B", [40, 20], {"transplant_candidate": True, "diffuse": False}, "Transplant"),
+        ("B", [60, 50], {"transplant_candidate": True, "diffuse": False}, "TACE"),
+        ("B", [40, 20], {"transplant_candidate": True, "diffuse": True}, "Systemic therapy"),
+        ("A", [28], {"function": LiverFunction.DECOMPENSATED}, "Transplant assessment"),
+    ],
+)
+def test_first_options(bclc, tumours_mm, answers, option):
+    assert first_option(bclc, tumours_mm, Staging(0, (), **answers)) == option
+
+
+def test_signing_freezes_the_minutes_and_hands_out_the_work(board, registry, tmp_path):
+    stage(registry)
+    assert diagnosis_day(history(registry)) == SCANNED
+    with pytest.raises(RefusedError, match="at least one action"):
+        board.decide(board.cases()[0], Decision("Ablation", "Small"))
+    with pytest.raises(RefusedError, match="007 has no decision"):
+        board.sign("Dr Chair", board.cases())
+    other = Task("**Tell** the patient", "Liver nurse", TASK.due + timedelta(1))
+    board.decide(
+        board.cases()[0], Decision("Ablation", "Small, and easy to reach", (TASK, other), SCANNED)
+    )
+    assert steps(registry) == [("Tumour board", None)]
+    board.sign("Dr Chair", board.cases())
+
+    assert steps(registry) == [(TASK.text, TASK.owner), (other.text, other.owner)]
+    assert [(each.event, each.date) for each in history(registry).outcomes] == [
+        (Event.HCC, SCANNED)
+    ]
+    assert (proposals(registry, TODAY), len(trail(registry, history(registry).key)) > 8) == (
+        [],
+        True,
+    )
+    signed = board_of(registry)
+    seen = signed.sheet(signed.cases()[0])
+    remove(registry, "someone", "reports", [history(registry).reports[0].fact_id], "Wrong patient")
+    assert signed.sheet(signed.cases()[0]) == seen
+    for change in (
+        lambda: board.remove(board.cases()[0]),
+        lambda: board.sign("Again", board.cases()),
+    ):
+        with pytest.raises(RefusedError, match="Add an addendum"):
+            change()
+    signed.add_addendum(
+        "Dr One", signed.cases()[0], "Declines ablation", replace(TASK, text="Offer TACE")
+    )
+    assert ("Offer TACE", TASK.owner) in steps(registry)
+
+    (tmp_path / "minutes.pdf").write_bytes(signed.as_pdf(minutes=True))
+    text = " ".join(page.extract_text() for page in PdfReader(tmp_path / "minutes.pdf").pages)
+    for expected in (
+        "Test Müller",
+        "Dr One; Dr Two",
+        "BCLC A",
+        "LR-5",
+        "**Tell** the patient",
+        "Signed by Dr Chair",
+        "Declines ablation",
+    ):
+        assert expected in text
+    follow_up = FollowUp(registry, "nurse", "007", TODAY)
+    follow_up.close(follow_up.plan().next_step, "Booked", "Nurse")
+    assert len(steps(registry)) == 2
+
+
+def test_a_decision_on_findings_that_have_since_changed_cannot_be_signed(board, registry):
+    stage(registry)
+    stale = board.cases()
+    board.decide(stale[0], Decision("Ablation", "Small", (TASK,)))
+    with pytest.raises(RefusedError, match="just changed"):
+        board.decide(stale[0], Decision("Resection", "Fit", (TASK,)))
+    with pytest.raises(RefusedError, match="just changed"):
+        board.sign("Dr Chair", stale)
+    correcting = recorder(registry, replaces=history(registry).reports[0].fact_id, reason="Typo")
+    correcting.reading(SCANNED, Modality.CT, Reading((lesion(75),), spread=False))
+    with pytest.raises(RefusedError, match="save the decision again"):
+        board.sign("Dr Chair", board.cases())
+    assert board.sheet(board.cases()[0]).stage == "Not staged"
+
+
+def test_a_reading_whose_category_would_now_differ_is_not_staged(board, registry):
+    stage(registry)
+    read(registry, lesion(7, "ynn", 2), day=date(2026, 2, 1))
+    sheet = board.sheet(board.cases()[0])
+    assert (sheet.stage, "confirmed again" in sheet.lacks[0]) == ("Not staged", True)
+
+
+def test_imaging_that_the_board_asks_for_is_completed_by_its_result(board, registry):
+    imaging = Task("MRI in 3 months", "Radiology", TODAY + timedelta(days=90), is_imaging=True)
+    board.decide(board.cases()[0], Decision("Repeat imaging", "Unsure", (imaging,)))
+    board.sign("Dr Chair", board.cases())
+    assert (imaging.text, "Radiology") in steps(registry)
+    bring(
+        registry,
+        "patient_id,date,modality,category\n007,2026-09-20,MRI,negative\n",
+        date(2026, 10, 1),
+    )
+    assert imaging.text not in worklist.as_of_day(registry, date(2026, 10, 1))["action"].tolist()
+
+
+@pytest.mark.parametrize(
+    ("later", "response"),
+    [
+        ([(treated(40, 0), treated(20, 0, 2), treated(12, 0, 3))], Response.CR),
+        ([(treated(40, 0), treated(20, 0, 2), lesion(12, number=3))], Response.PR),
+        ([(treated(40, 30), treated(20, 15, 2), treated(12, 0, 3))], Response.SD),
+        ([(treated(40, v), treated(20, 0, 2), treated(12, 0, 3)) for v in (10, 13)], Response.PD),
+        (
+            [(treated(40, 0), treated(20, 0, 2), treated(12, 0, 3), lesion(14, number=4))],
+            Response.PD,
+        ),
+    ],
+)
+def test_a_treatment_is_followed_by_imaging_and_then_by_the_board(registry, later, response):
+    read(registry, lesion(40), lesion(20, number=2), lesion(12, number=3), day=date(2026, 1, 5))
+    recorder(registry).outcome(date(2026, 1, 5), Event.HCC)
+    recorder(registry).treatment(date(2026, 2, 1), Therapy.TACE, "", date(2026, 3, 15), "Radiology")
+    assert (steps(registry), response_to_treatment(history(registry))) == (
+        [("CT or MRI to assess the response", "Radiology")],
+        None,
+    )
+    for month, lesions in enumerate(later, start=4):
+        read(registry, *lesions, day=date(2026, month, 5))
+    assert response_to_treatment(history(registry)).response is response
+    assert steps(registry) == [("Tumour board", "Radiology")]
+    assert "response" in proposals(registry, TODAY)[0].question
+    recorder(registry).outcome(TODAY, Event.DEATH)
+    assert (steps(registry), proposals(registry, TODAY)) == ([], [])
