@@ -15,7 +15,7 @@ from liverrisk.records.tumour import Answer, Appearance, Feature, LesionReading,
 from liverrisk.registry.board import meetings
 from liverrisk.workflows import worklist
 from liverrisk.workflows.board import Board, create_meeting, proposals
-from liverrisk.workflows.case_sheet import diagnosis_day, proposed_staging
+from liverrisk.workflows.case_sheet import diagnosis_day, proposed_staging, response_text
 from liverrisk.workflows.corrections import remove, trail
 from liverrisk.workflows.follow_up import FollowUp
 from liverrisk.workflows.recording import Recorder
@@ -141,7 +141,7 @@ def test_outside_its_population_there_is_no_category_but_the_board_is_still_aske
     [
         (lesion(None), "its size"),
         (lesion(20, "yy"), "all three"),
-        (treated(20, None), "still enhances"),
+        (treated(20, None), "that enhances"),
         (treated(20, 25), "larger"),
     ],
 )
@@ -260,7 +260,7 @@ def test_signing_freezes_the_minutes_and_hands_out_the_work(board, registry, tmp
         assert expected in text
     follow_up = FollowUp(registry, "nurse", "007", TODAY)
     follow_up.close(follow_up.plan().next_step, "Booked", "Nurse")
-    assert len(steps(registry)) == 2
+    assert [action for action, _ in steps(registry)] == ["Offer TACE", other.text]
 
 
 def test_a_decision_on_findings_that_have_since_changed_cannot_be_signed(board, registry):
@@ -326,3 +326,87 @@ def test_a_treatment_is_followed_by_imaging_and_then_by_the_board(registry, late
     assert "response" in proposals(registry, TODAY)[0].question
     recorder(registry).outcome(TODAY, Event.DEATH)
     assert (steps(registry), proposals(registry, TODAY)) == ([], [])
+
+
+@pytest.fixture
+def diagnosed(board, registry):
+    """Signed, with HCC recorded, a CT asked for now and an MRI in three months."""
+    tasks = (
+        replace(TASK, text="CT", is_imaging=True),
+        Task("MRI", "Radiology", TODAY + timedelta(90), True),
+    )
+    board.decide(
+        board.cases()[0], Decision("Transplant assessment", "Within Milan", tasks, SCANNED)
+    )
+    board.sign("Dr Chair", board.cases())
+    return registry
+
+
+def actions_on(registry, day):
+    return worklist.as_of_day(registry, day).query("patient_id == '007'")["action"].tolist()
+
+
+@pytest.mark.parametrize(("result", "left"), [("LR-TIV", ["MRI"]), ("LR-NC", ["CT", "MRI"])])
+def test_after_hcc_each_study_goes_back_to_the_board_and_completes_one_task_at_most(
+    diagnosed, result, left
+):
+    bring(
+        diagnosed,
+        f"patient_id,date,modality,category\n007,2026-07-02,CT,{result}\n",
+        date(2026, 7, 3),
+    )
+    assert actions_on(diagnosed, date(2027, 7, 3)) == ["Tumour board", *left]
+
+
+def test_a_patient_with_hcc_is_never_left_with_nothing_planned(diagnosed):
+    follow_up = FollowUp(diagnosed, "nurse", "007", TODAY)
+    for _ in range(2):
+        follow_up.close(follow_up.plan().next_step, "Not needed", "Nurse")
+    assert "bring the case back" in follow_up.plan().next_step.action
+    create_meeting(diagnosed, "secretary", TODAY, "")
+    board = board_of(diagnosed)
+    board.add({"007": "What next?"})
+    with pytest.raises(RefusedError, match="Routine recall ends at HCC"):
+        board.decide(board.cases()[0], Decision("Return to surveillance", "Well"))
+
+
+def test_a_reading_corrected_after_signing_goes_back_to_the_board_with_its_spread(diagnosed):
+    correcting = recorder(diagnosed, replaces=history(diagnosed).reports[0].fact_id, reason="Lung")
+    correcting.reading(SCANNED, Modality.CT, Reading((lesion(25),), spread=True))
+    assert (actions_on(diagnosed, TODAY)[0], len(proposals(diagnosed, TODAY))) == (
+        "Tumour board",
+        1,
+    )
+    create_meeting(diagnosed, "secretary", TODAY, "")
+    board_of(diagnosed).add({"007": "Again"})
+    with pytest.raises(RefusedError, match="correct the reading"):
+        stage(diagnosed, spread=False)
+    assert stage(diagnosed, function=LiverFunction.DECOMPENSATED).stage == "Not staged"
+    sheet = stage(diagnosed)
+    assert ("with spread" in sheet.study, "spread outside the liver: yes" in sheet.basis) == (
+        True,
+        True,
+    )
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "said"),
+    [
+        (Reading((lesion(30),)), Reading((treated(30, 0),), spread=True), "whether it is new"),
+        (
+            Reading((lesion(30), treated(30, 0, 2))),
+            Reading((treated(30, 0), treated(40, 35, 2))),
+            "Recurrence",
+        ),
+        (
+            Reading((lesion(15), lesion(60, "", 2, Appearance.TARGETOID))),
+            Reading((treated(15, 0), treated(90, 90, 2))),
+            "not recorded",
+        ),
+    ],
+)
+def test_a_shrinking_target_does_not_hide_what_else_happened(registry, before, after, said):
+    recorder(registry).reading(date(2026, 1, 5), Modality.CT, before)
+    recorder(registry).treatment(date(2026, 2, 1), Therapy.TACE, "", date(2026, 3, 15), "Radiology")
+    recorder(registry).reading(SCANNED, Modality.CT, after)
+    assert said in response_text(response_to_treatment(history(registry)))

@@ -139,15 +139,16 @@ def test_measures_of_a_known_shape():
     assert lesions.liver_ml(labels, grid) == pytest.approx(80 * 80 * 70 / 1000)
 
 
-def test_one_liver_is_kept_and_its_holes_are_filled():
-    chances = np.zeros((2, 6, 60, 60), np.float32)
+def test_one_liver_is_kept_with_its_holes_filled_and_only_visible_tumours():
+    chances, hu = np.zeros((2, 6, 60, 60), np.float32), np.full((6, 60, 60), 100)
     chances[0, :, 5:40, 5:40], chances[0, :, 20:25, 20:25], chances[:, :, 50:58, 50:58] = (
         0.9,
         0.1,
         0.9,
     )
-    liver, tumour = masks.cleaned(chances, Grid((0, 0, 0), (1.5, 1.5, 2), (60, 60, 6))) > 0.5
-    assert (liver.sum(), tumour.sum()) == (6 * 35 * 35, 0)
+    chances[1, :, 8:14, 8:14], chances[1, :, 30:36, 30:36], hu[:, 8:14, 8:14] = 0.9, 0.9, 60
+    liver, tumour = masks.cleaned(chances, hu, Grid((0, 0, 0), (1.5, 1.5, 2), (60, 60, 6))) > 0.5
+    assert (liver.sum(), tumour.sum(), tumour[0, 9, 9]) == (6 * 35 * 35, 6 * 6 * 6, True)
 
 
 @pytest.mark.parametrize(
@@ -156,6 +157,7 @@ def test_one_liver_is_kept_and_its_holes_are_filled():
         ([(40, 55), (205, 102), (151, 126)], ["unenhanced", "arterial", "portal"]),
         ([(110, 88), (320, 70), (160, 110)], ["delayed", "arterial", "portal"]),
         ([(150, 60)], ["portal"]),
+        ([(320, 45), (185, 70), (115, 60)], ["arterial", "portal", "delayed"]),
     ],
 )
 def test_phases_are_told_by_their_contrast(levels, expected):
@@ -218,7 +220,8 @@ def test_a_box_is_enough_for_a_lesion_seen_in_one_phase_alone(body):
 def test_a_study_goes_from_files_to_phases_outlines_and_signs(opened):
     analysis = opened().analysis
     assert [analysis.phases[each][-1] for each in CONTRAST] == ["1", "2", "3"]
-    assert analysis.outlines[0].diameter_mm == pytest.approx(36, abs=5)
+    assert analysis.outlines[0].centre_mm == pytest.approx(CENTRE, abs=4)
+    assert 24 < analysis.outlines[0].diameter_mm < 38  # Of 36, since a bright capsule is left out.
     assert (
         lirads_assistant.in_use(opened().registry).suggest(analysis, analysis.outlines[0]).category
         == "LR-5"

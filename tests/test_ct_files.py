@@ -8,13 +8,15 @@ import pytest
 import SimpleITK as sitk
 from pydicom import uid
 
+from liverrisk.clinical.plan import plan
 from liverrisk.intake.ct_dicom import read_ct_slice
 from liverrisk.intake.ct_stacks import stacks_of
 from liverrisk.intake.sources import Source, sources_at
 from liverrisk.records.errors import RefusedError
+from liverrisk.records.policy import Policy
 from liverrisk.workflows.corrections import withdraw_import
 from liverrisk.workflows.ct_studies import studies_of
-from tests.support import bring, dataset, history, reasons, written
+from tests.support import TODAY, bring, dataset, history, reasons, written
 
 
 def ct_slice(z_mm, hu=None, number=0, y_mm=0, intercept=-1024, slope=1, patient_id="007", **tags):
@@ -65,6 +67,15 @@ def test_phases_that_share_a_series_are_split(told_apart_by):
 
     second = range(0, 20, 2) if told_apart_by == "turns" else range(-6, 26, 2)
     found = stacks([*(file(1, z) for z in range(0, 20, 2)), *(file(2, z) for z in second)])
+    assert list(map(heights, found)) == [[1] * 10, [2] * len(second)]
+
+
+@pytest.mark.parametrize("second", [range(2, 40, 4), range(52, -20, -4)])
+def test_passes_that_interleave_or_turn_back_are_not_merged(second):
+    places = [*((1, z) for z in range(0, 40, 4)), *((2, z) for z in second)]
+    found = stacks(
+        [ct_slice(z, np.full((16, 16), phase), n) for n, (phase, z) in enumerate(places)]
+    )
     assert list(map(heights, found)) == [[1] * 10, [2] * len(second)]
 
 
@@ -119,7 +130,11 @@ def test_a_study_is_stored_once_whichever_lots_it_comes_in_and_can_be_withdrawn(
     assert [each.date for each in studies_of(registry, history(registry).key)] == [
         date(2026, 2, 17)
     ]
-    assert history(registry).reports == ()
+    steps = plan(history(registry), Policy()).steps
+    assert [(step.action[:15], step.due) for step in steps] == [
+        ("Ultrasound and ", TODAY),
+        ("Awaiting report", date(2026, 2, 17)),
+    ]
     for each in (first, second):
         withdraw_import(registry, "tester", each.batch_id, "A trial")
     assert studies_of(registry, history(registry).key) == []

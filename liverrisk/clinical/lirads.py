@@ -71,7 +71,7 @@ def with_ancillary(category: Lirads, *, malignant: bool, benign: bool) -> Lirads
 
 def outside_population(history: History, day: date, reading: Reading) -> str | None:
     patient = history.until(day).patient
-    had_hcc = any(each.event is Event.HCC and each.date <= day for each in history.outcomes)
+    had_hcc = any(each.event is Event.HCC and each.date < day for each in history.outcomes)
     age = patient.age_years(day)
     if age is None:
         return "LI-RADS is for adults, and the date of birth is not recorded"

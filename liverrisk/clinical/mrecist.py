@@ -74,8 +74,18 @@ def response_to_treatment(history: History) -> Assessment | CannotAssess | None:
     ][:_MOST_TARGETS]
     against = f"after {treatment.therapy} on {treatment.date}"
 
-    if why := _other_progression(baseline, now, {each.number for each in tumours}):
+    if why := _other_progression(baseline, now, tumours):
         return Assessment(Response.PD, f"{why} {against}")
+    if now.spread and baseline.spread is None:
+        return CannotAssess(
+            f"There is spread outside the liver, and the reading of {report.date} does not say "
+            "whether it is new."
+        )
+    if any(
+        each.enhancing_mm is None and each.appearance is not Appearance.TUMOUR_IN_VEIN
+        for each in tumours
+    ):
+        return CannotAssess(f"The enhancing part of a tumour on {report.date} is not recorded.")
     if not targets:
         return CannotAssess(f"No tumour of 10 mm enhanced on {report.date}, so there is no target.")
     *earlier, now_mm = (_sum_mm(each, targets) for each in (baseline, *after))
@@ -98,8 +108,12 @@ def response_to_treatment(history: History) -> Assessment | CannotAssess | None:
     return Assessment(response, f"Viable targets {sums[0]:g} → {now_mm:g} mm{smallest} {against}")
 
 
-def _other_progression(baseline: Reading, now: Reading, known: set[int]) -> str | None:
+def _other_progression(baseline: Reading, now: Reading, tumours: list[LesionReading]) -> str | None:
     """A lesion that was first seen, or first became definite, after the treatment is new."""
+    known = {each.number for each in tumours}
+    dead = {
+        each.number for each in tumours if each.category is Lirads.TREATED and not each.viable_mm
+    }
     new = [
         each
         for each in now.lesions
@@ -107,6 +121,9 @@ def _other_progression(baseline: Reading, now: Reading, known: set[int]) -> str 
     ]
     signs = {
         "A new tumour": bool(new),
+        "Recurrence in a treated lesion": any(
+            each.enhancing_mm for each in now.lesions if each.number in dead
+        ),
         "New tumour in a vein": now.vein_invaded and not baseline.vein_invaded,
         "New spread outside the liver": bool(now.spread) and baseline.spread is False,
         "Progression of non-target lesions": now.non_target_progression,

@@ -6,11 +6,11 @@ from datetime import date
 from liverrisk.clinical.eligibility import Eligibility, eligibility
 from liverrisk.clinical.positives import afp_review, can_set_afp_level, cleared_afp, open_positives
 from liverrisk.clinical.recall import recall
-from liverrisk.clinical.scans import Scans, scans_of, unread_subject
+from liverrisk.clinical.scans import Scans, scans_of, unread_cts, unread_subject
 from liverrisk.clinical.steps import Kind, Step, months_after
-from liverrisk.clinical.tasks import open_tasks
+from liverrisk.clinical.tasks import open_tasks, under_the_board
 from liverrisk.records.actions import Action, ActionKind
-from liverrisk.records.findings import Event, Modality
+from liverrisk.records.findings import Event, Modality, Report
 from liverrisk.records.history import History
 from liverrisk.records.labs import Analyte
 from liverrisk.records.policy import Guideline, Policy
@@ -41,11 +41,20 @@ class Plan:
 
 def plan(history: History, policy: Policy) -> Plan:
     routine = _routine(history, policy)
-    if not (history.treatments or any(each.owner for each in history.actions)):
+    if not (under_the_board(history) or history.ct_dates):
         return routine
-    scans = scans_of(history)
-    tasks = [_with_actions(step, history, scans) for step in open_tasks(history, scans)]
-    others = [step for step in routine.steps if not tasks or step.kind is not Kind.NOTHING]
+    scans, listed = scans_of(history), {step.subject for step in routine.steps}
+    unread = [
+        step
+        for step in _unread(unread_cts(history), policy)
+        if step.subject not in listed and not _latest(history, step, ActionKind.RECONCILED)
+    ]
+    tasks = [_with_actions(step, history, scans) for step in (*open_tasks(history, scans), *unread)]
+    others = [
+        step
+        for step in routine.steps
+        if all(each.loose_end for each in tasks) or step.kind is not Kind.NOTHING
+    ]
     return replace(routine, steps=_by_urgency([*others, *tasks], history.day))
 
 
@@ -78,7 +87,7 @@ def _routine(history: History, policy: Policy) -> Plan:
     # While a positive result is open, its follow-up is the patient's next scan.
     steps = [_with_pending_report(step, scans) for step in positives]
     steps = steps or [_surveillance(history, scans, eligible, policy)]
-    others = (afp_review(history), *_unread(scans, policy))
+    others = (afp_review(history), *_unread(scans.unread, policy))
     steps += [step for step in others if step and not _latest(history, step, ActionKind.RECONCILED)]
     steps = [_with_actions(step, history, scans) for step in steps]
 
@@ -144,7 +153,7 @@ def _with_pending_report(step: Step, scans: Scans) -> Step:
     )
 
 
-def _unread(scans: Scans, policy: Policy) -> list[Step]:
+def _unread(scans: list[Report], policy: Policy) -> list[Step]:
     return [
         Step(
             Kind.UNREAD,
@@ -155,7 +164,7 @@ def _unread(scans: Scans, policy: Policy) -> list[Step]:
             (unread_subject(scan),),
             loose_end=policy.go_live is not None and months_after(scan.date, 1) < policy.go_live,
         )
-        for scan in scans.unread
+        for scan in scans
     ]
 
 

@@ -28,7 +28,7 @@ _REPEAT_AFP_EARLY = timedelta(days=14)
 
 def open_positives(history: History, scans: Scans, policy: Policy) -> list[Step]:
     """Results that call for the same action are gathered into one step, due from the earliest."""
-    closed = {each.subject for each in history.actions if each.kind is ActionKind.CLOSED}
+    closed = closed_subjects(history, scans)
     gathered: dict[str, Step] = {}
     steps = (*_diagnostic(scans), *_ultrasound(scans, policy), *_afp(history, scans, policy))
     for step in sorted(steps, key=lambda each: each.result_day or date.min):
@@ -47,6 +47,15 @@ def open_positives(history: History, scans: Scans, policy: Policy) -> list[Step]
 
 def board_subject(study: Report) -> str:
     return f"{study.category} {study.date}"
+
+
+def closed_subjects(history: History, scans: Scans) -> set[str | None]:
+    """A reading that was made or corrected after its closure is open again."""
+    read_at: dict[str | None, int] = {
+        board_subject(each): each.fact_id for each in scans.diagnostics if each.reading
+    }
+    closures = (each for each in history.actions if each.kind is ActionKind.CLOSED)
+    return {each.subject for each in closures if each.fact_id >= read_at.get(each.subject, 0)}
 
 
 def afp_review(history: History) -> Step | None:

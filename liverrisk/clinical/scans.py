@@ -5,7 +5,7 @@ from datetime import date
 
 from liverrisk.clinical.us_lirads import POSITIVE_FROM_MM
 from liverrisk.records.actions import ActionKind
-from liverrisk.records.findings import Modality, Report, UsCategory, Visualisation
+from liverrisk.records.findings import Event, Modality, Report, UsCategory, Visualisation
 from liverrisk.records.history import History
 from liverrisk.records.tumour import Lirads
 
@@ -63,6 +63,20 @@ def scans_of(history: History) -> Scans:
         [scan for scan in read if scan.modality is not Modality.ULTRASOUND],
         [scan for subject, scan in sorted(unread.items()) if subject not in closed],
     )
+
+
+def unread_cts(history: History) -> list[Report]:
+    """A stored CT may be of anything, so until it is read it does not count as surveillance."""
+    if history.patient.research_only or any(each.event is Event.DEATH for each in history.outcomes):
+        return []
+    closed = {each.subject for each in history.actions if each.kind is ActionKind.CLOSED}
+    stored = (Report(0, day, Modality.CT) for day in history.ct_dates)
+    return [
+        scan
+        for scan in stored
+        if unread_subject(scan) not in closed
+        and not any(_reads(report, scan) for report in history.reports)
+    ]
 
 
 def _reads(report: Report, scan: Report) -> bool:

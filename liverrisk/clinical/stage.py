@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from liverrisk.clinical import transplant
 from liverrisk.clinical.bclc import bclc, first_option
-from liverrisk.records.board import Staging
+from liverrisk.records.board import LiverFunction, Staging
 from liverrisk.records.history import History
 from liverrisk.records.labs import Analyte
 from liverrisk.records.tumour import Appearance, Reading
@@ -40,6 +40,12 @@ def stage_of(reading: Reading, staging: Staging, history: History) -> Stage:
     )
     if spread is None or staging.performance_status is None or staging.function is None:
         return Stage(criteria=criteria, lacks=lacks)
+    if staging.function is LiverFunction.DECOMPENSATED and (
+        spread or staging.transplant_candidate is False
+    ):
+        return Stage(
+            criteria=criteria, lacks=["Liver function again: this patient cannot be transplanted"]
+        )
     tumours_mm = tumours_mm or [0]
     stage = bclc(
         tumours_mm,

@@ -12,7 +12,7 @@ _SMALLEST_LIVER_CM2, _LEAST_CONFIDENCE = 25, 0.85
 _SMALLEST_TUMOUR_ML, _TUMOUR_PEAK = 0.065, 0.8
 """A ball 5 mm across."""
 _VESSEL_SIGMAS_MM, _VESSEL_OVER_LIVER_HU, _VESSELNESS = (1.5, 3.0), 15, 0.12
-_OIL_OR_CALCIUM_HU = 160
+_VISIBLE_HU, _OIL_OR_CALCIUM_HU = 10, 160
 
 
 def largest(mask: Mask) -> Mask:
@@ -20,7 +20,7 @@ def largest(mask: Mask) -> Mask:
     return np.asarray(pieces == np.bincount(pieces[mask]).argmax()) if count else mask
 
 
-def cleaned(chances: Floats, grid: Grid) -> Floats:
+def cleaned(chances: Floats, hu: Floats, grid: Grid) -> Floats:
     """The same two maps, with whatever is not to be kept set to 0, and holes set to 1."""
     liver_p, tumour_p = chances
     liver = largest(np.maximum(liver_p, tumour_p * (liver_p > 0.2)) > 0.5)
@@ -28,7 +28,13 @@ def cleaned(chances: Floats, grid: Grid) -> Floats:
     pieces, count = ndimage.label((tumour_p > 0.5) & liver)
     sizes_ml = np.bincount(pieces.ravel()) * voxel_ml(grid)
     sure = np.bincount(pieces[tumour_p >= _TUMOUR_PEAK], minlength=count + 1) > 0
-    tumour = (sure & (sizes_ml >= _SMALLEST_TUMOUR_ML))[pieces] & (pieces > 0)
+    # The network takes liver with no vessels in it for tumour, so a candidate must also be visible.
+    level = np.median(hu[liver & (pieces == 0)]) if (liver & (pieces == 0)).any() else np.inf
+    unlike = np.abs(ndimage.gaussian_filter(hu.astype(np.float32), 1) - level)
+    visible = np.append(
+        False, np.array(ndimage.mean(unlike, pieces, range(1, count + 1))) >= _VISIBLE_HU
+    )
+    tumour = (sure & visible & (sizes_ml >= _SMALLEST_TUMOUR_ML))[pieces]
     tumour = np.stack([ndimage.binary_fill_holes(each) if each.any() else each for each in tumour])
     return np.stack(
         [

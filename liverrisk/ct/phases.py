@@ -10,7 +10,7 @@ from liverrisk.records.arrays import Floats, Mask
 from liverrisk.records.ct import Phase, Series
 
 _UNENHANCED_UNDER_HU, _ARTERIAL_OVER_LIVER_HU, _CLEAR_CHANGE_HU = 75, 110, 15
-_IDEAL_SLICE_MM, _WINDING_MM = 2.5, 9
+_IDEAL_SLICE_MM, _WINDING_MM, _SHARE_OF_PEAK = 2.5, 9, 0.72
 
 
 def aorta_hu(hu: Floats, pixel_mm: float) -> float:
@@ -60,7 +60,8 @@ def propose(series: Sequence[Series]) -> dict[Phase, str]:
             a < aorta - 2 * _CLEAR_CHANGE_HU and b > liver + _CLEAR_CHANGE_HU
             for a, b in levels.values()
         )
-        return later or aorta - liver > _ARTERIAL_OVER_LIVER_HU
+        near_peak = aorta >= _SHARE_OF_PEAK * max(a for a, _ in levels.values())
+        return near_peak and (later or aorta - liver > _ARTERIAL_OVER_LIVER_HU)
 
     brightest = max(
         (aorta for aorta, liver in levels.values() if not early(aorta, liver)), default=0

@@ -43,7 +43,7 @@ def for_network(image: sitk.Image) -> tuple[Floats, Grid]:
 def segment(segmenter: Segmenter, image: sitk.Image) -> Segmentation:
     hu, grid = for_network(image)
     chances = segmenter.chances(hu, grid.spacing_mm[2])
-    kept = masks.cleaned(chances, grid)
+    kept = masks.cleaned(chances, hu, grid)
     if not masks.shows_liver(kept[0], grid):
         raise RefusedError(NO_LIVER)
     tissue = (kept[0] > 0.5) & (kept[1] <= 0.5)

@@ -25,7 +25,7 @@ from liverrisk.workflows.recording import Recorder
 from liverrisk.workflows.saving import save
 
 ACTOR = "demo"
-_NODULE = Nodule((-82, 5, 8), 36, capsule_hu=30)
+_NODULE = Nodule((-82, 5, 8), 36, capsule_hu=40)
 
 
 def prepare_board(registry: Registry, today: date, progress: Progress) -> None:

@@ -31,6 +31,8 @@ class Stack:
         first, depths = self.slices[0], np.array(list(map(_depth, self.slices)))
         if len(depths) < FEWEST_SLICES:
             raise RefusedError(f"It has under {FEWEST_SLICES} slices.")
+        if self.repeats_dropped >= FEWEST_SLICES:
+            raise RefusedError("It holds several phases, and its headers do not tell them apart.")
         gaps = np.diff(depths)
         step_mm = float(np.median(gaps))
         if gaps.max() > _WIDEST_GAP_MM:
@@ -80,7 +82,7 @@ def stacks_of(slices: Iterable[CtSlice]) -> list[Stack]:
     for (series_uid, _), members in sorted(
         series.items(), key=lambda each: (each[1][0].description, each[0])
     ):
-        passes = [one for sweep in _by_acquisition(members) for one in _by_repeat(sweep)]
+        passes = [one for sweep in _by_acquisition(members) for one in _by_order(sweep)]
         for one in passes:
             numbers[series_uid] += 1
             distinct = {_depth(each): each for each in reversed(one)}
@@ -102,33 +104,36 @@ def _between(hu: Floats, place: float) -> Floats:
     return np.asarray(np.round(hu[below] * (1 - share) + hu[above] * share), np.int16)
 
 
-def _by_acquisition(slices: list[CtSlice]) -> Iterator[list[CtSlice]]:
-    """Successive acquisitions are one sweep for as long as they cover new ground."""
+def _sweeps(blocks: Iterable[list[CtSlice]]) -> Iterator[list[CtSlice]]:
+    """Successive blocks of slices are one sweep for as long as they cover new ground."""
     sweep: list[CtSlice] = []
-    for number in sorted({each.acquisition for each in slices}):
-        own = [each for each in slices if each.acquisition == number]
-        old, new = (list(map(_depth, each)) for each in (sweep, own))
-        if sweep and min(max(old), max(new)) >= max(min(old), min(new)):
+    for block in blocks:
+        old, new = (list(map(_depth, each)) for each in (sweep, block))
+        if sweep and min(max(old), max(new)) > max(min(old), min(new)):
             yield sweep
             sweep = []
-        sweep += own
+        sweep = sweep + block
     yield sweep
 
 
-def _by_repeat(slices: list[CtSlice]) -> list[list[CtSlice]]:
-    """Passes that share an acquisition number. A few stray repeats are not a pass."""
-    slices = sorted(slices, key=lambda each: each.order)
-    depths = np.array(list(map(_depth, slices)))
-    counts = Counter(depths.tolist())
-    if len(slices) - len(counts) < FEWEST_SLICES:
+def _by_acquisition(slices: list[CtSlice]) -> Iterator[list[CtSlice]]:
+    numbers = sorted({each.acquisition for each in slices})
+    return _sweeps([each for each in slices if each.acquisition == number] for number in numbers)
+
+
+def _by_order(slices: list[CtSlice]) -> list[list[CtSlice]]:
+    """Passes that share an acquisition number: one after another, or taking turns."""
+    runs: list[list[CtSlice]] = [[]]
+    for each in (slices := sorted(slices, key=lambda each: each.order)):
+        steps = np.diff([_depth(one) for one in (*runs[-1][-2:], each)])
+        if len(steps) and (steps[-1] == 0 or abs(steps[-1] - steps[0]) > 0.1 * abs(steps[0])):
+            runs.append([])
+        runs[-1].append(each)
+    if sum(len(run) for run in runs if len(run) >= FEWEST_SLICES) > 0.8 * len(slices):
+        return list(_sweeps(runs))
+    by_depth = defaultdict(list)
+    for each in slices:
+        by_depth[_depth(each)].append(each)
+    if len(set(map(len, by_depth.values()))) > 1:
         return [slices]
-    steps = np.diff(depths)
-    turns = np.flatnonzero(steps * np.median(steps) <= 0) + 1
-    runs = np.split(np.arange(len(slices)), turns)
-    if min(map(len, runs)) >= FEWEST_SLICES:
-        return [[slices[index] for index in run] for run in runs]
-    passes, seen = defaultdict(list), Counter[float]()
-    for each, depth in zip(slices, depths.tolist(), strict=True):
-        passes[seen[depth]].append(each)
-        seen[depth] += 1
-    return list(passes.values())
+    return list(map(list, zip(*by_depth.values(), strict=True)))

@@ -32,6 +32,15 @@ class Staging:
     """Infiltrative, or extensive in both lobes."""
 
 
+STAGING_QUESTIONS = {
+    "vein_invaded": "Vein invasion",
+    "spread": "Spread outside the liver",
+    "transplant_candidate": "Transplant candidate",
+    "portal_hypertension": "Raised portal pressure or bilirubin",
+    "diffuse": "Diffuse, or extensive in both lobes",
+}
+
+
 @dataclass(frozen=True)
 class Task:
     text: str
@@ -67,6 +76,10 @@ class Sheet:
     lacks: list[str]
     findings: list[str]
     """The worklist's names for the results that this discussion answers."""
+    basis: list[str]
+    """What the board confirmed, which the stage rests on."""
+    reading_id: int | None
+    alive: bool
 
 
 @dataclass(frozen=True)
@@ -78,7 +91,7 @@ class Decision:
     """The date of the HCC outcome that signing records."""
 
 
-NEEDS_NO_TASK = ("Return to surveillance", "Supportive care")
+SURVEILLANCE, SUPPORTIVE_CARE = NEEDS_NO_TASK = ("Return to surveillance", "Supportive care")
 
 
 @dataclass(frozen=True)

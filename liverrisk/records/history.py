@@ -52,6 +52,7 @@ class History:
     image_dates: tuple[date, ...] = ()
     actions: tuple[Action, ...] = ()
     treatments: tuple[Treatment, ...] = ()
+    ct_dates: tuple[date, ...] = ()
 
     @cached_property
     def patient(self) -> Patient:
@@ -86,6 +87,7 @@ class History:
             tuple(scanned for scanned in self.image_dates if scanned <= day),
             tuple(fact for fact in self.actions if fact.date <= day),
             tuple(fact for fact in self.treatments if fact.date <= day),
+            tuple(scanned for scanned in self.ct_dates if scanned <= day),
         )
 
 
@@ -99,6 +101,7 @@ def histories(tables: Tables, day: date) -> Iterator[History]:
     biopsies = _by_patient(tables.biopsies, Biopsy, "fibrosis_stage", "fat_percent")
     outcomes = _by_patient(tables.outcomes, _outcome, "event")
     images = _by_patient(tables.images.drop_duplicates(["patient_key", "date"]), lambda _, on: on)
+    cts = _by_patient(tables.cts, lambda _, on: on)
     actions = _by_patient(
         tables.actions, _action, "kind", "subject", "due", "level_ng_ml", "text", "actor", "owner"
     )
@@ -108,7 +111,7 @@ def histories(tables: Tables, day: date) -> Iterator[History]:
     for key, patient_id in zip(
         tables.patients["patient_key"].tolist(), tables.patients["patient_id"], strict=True
     ):
-        facts = (details, labs, reports, biopsies, outcomes, images, actions, treatments)
+        facts = (details, labs, reports, biopsies, outcomes, images, actions, treatments, cts)
         yield History(key, patient_id, day, *(tuple(kind[key]) for kind in facts))  # type: ignore[arg-type]
 
 

@@ -40,6 +40,8 @@ class Tables:
     """kind, subject, due, level_ng_ml, text, actor, owner"""
     treatments: pd.DataFrame
     """therapy, note, imaging_due, owner"""
+    cts: pd.DataFrame
+    """One row for each day with a stored CT."""
     images: pd.DataFrame
     """sha256, pane, viewpoint, view_source, excluded, scanner, scored, and what was measured"""
 

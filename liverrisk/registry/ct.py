@@ -44,15 +44,16 @@ def append(
 def studies(registry: Registry, version: str, patient_key: int | None = None) -> list[Study]:
     """Oldest first. With no patient, only those whose analysis is out of date."""
     found = registry.rows(
-        """WITH chosen AS (
+        """WITH sliced AS (
+               SELECT patient_key, study_uid, min(date) AS date, max(fact_id) AS last_slice,
+                   concat_ws(' ', $1, count(*), max(fact_id)) AS slices_state
+               FROM current_ct_slices WHERE compatible(patient_key, $2) GROUP BY ALL),
+           chosen AS (  -- A choice made before more slices arrived was about other images.
                SELECT patient_key, study_uid, max(fact_id) AS latest,
                    arg_max_null(value, fact_id) FILTER (kind = 'phases') AS phases,
                    arg_max_null(value, fact_id) FILTER (kind = 'mask') AS mask
-               FROM current_ct_choices GROUP BY ALL),
-           sliced AS (
-               SELECT patient_key, study_uid, min(date) AS date,
-                   concat_ws(' ', $1, count(*), max(fact_id)) AS slices_state
-               FROM current_ct_slices WHERE compatible(patient_key, $2) GROUP BY ALL)
+               FROM current_ct_choices JOIN sliced USING (patient_key, study_uid)
+               WHERE fact_id > last_slice GROUP BY ALL)
            SELECT patient_key, patient_id, study_uid, date, slices_state, phases, mask,
                concat_ws(' ', slices_state, latest) AS now, CASE WHEN state = now THEN analysis END
            FROM sliced JOIN current_patients USING (patient_key)

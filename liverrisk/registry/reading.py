@@ -69,6 +69,10 @@ def load(
                     FROM current_actions JOIN batches USING (batch_id) WHERE {chosen} {_ORDER}"""
             ),
             treatments=facts("treatments", "therapy, note, imaging_due, owner"),
+            cts=query(
+                f"""SELECT patient_key, min(fact_id) AS fact_id, date FROM current_ct_slices
+                    WHERE {chosen} GROUP BY ALL ORDER BY date"""
+            ),
             images=query(images, model_version),
         )
 

@@ -82,7 +82,13 @@ def _write_case(page: Page, case: Case, sheet: Sheet, image: Callable[[str], byt
         page.paragraph("; ".join(each.caption for each in sheet.images), 7, after_mm=2)
     criteria = "; ".join(f"{name}: {result}" for name, result in sheet.criteria.items())
     _section(
-        page, sheet.stage, [sheet.first_option and f"First option: {sheet.first_option}.", criteria]
+        page,
+        sheet.stage,
+        [
+            sheet.first_option and f"First option: {sheet.first_option}.",
+            criteria,
+            "; ".join(sheet.basis),
+        ],
     )
     if sheet.lacks:
         _section(page, "Lacking", ["; ".join(each.rstrip(".") for each in sheet.lacks)])

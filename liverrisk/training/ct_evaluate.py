@@ -26,7 +26,7 @@ def evaluate_ct(data: Path, network: CtUNet) -> dict[str, Any]:
     scans, totals = dict[str, Any](), np.zeros(2)
     for scan in ct_scans(data, held_out=True):
         hu, grid = as_volume(scan)
-        liver, tumour = masks.cleaned(Segmenter(network).chances(hu, THINNEST_MM), grid) > 0.5
+        liver, tumour = masks.cleaned(Segmenter(network).chances(hu, THINNEST_MM), hu, grid) > 0.5
         truth = scan.labels == 2
         scans[scan.name] = {
             "liver": _overlap(liver, scan.labels > 0, grid),

@@ -7,7 +7,14 @@ import streamlit as st
 
 from liverrisk.clinical.stage import stage_of
 from liverrisk.clinical.steps import months_after
-from liverrisk.records.board import NEEDS_NO_TASK, Case, Decision, LiverFunction, Task
+from liverrisk.records.board import (
+    NEEDS_NO_TASK,
+    STAGING_QUESTIONS,
+    Case,
+    Decision,
+    LiverFunction,
+    Task,
+)
 from liverrisk.records.tumour import Appearance, Lirads, Therapy
 from liverrisk.ui.fields import choice, select
 from liverrisk.ui.page import day_input, done, plain, refusals
@@ -23,13 +30,6 @@ _PLANS = (
     "Discuss again",
     *NEEDS_NO_TASK,
 )
-_QUESTIONS = {
-    "vein_invaded": "Vein invasion",
-    "spread": "Spread outside the liver",
-    "transplant_candidate": "Transplant candidate",
-    "portal_hypertension": "Raised portal pressure or bilirubin",
-    "diffuse": "Diffuse, or extensive in both lobes",
-}
 
 
 @st.dialog("Staging", width="large")
@@ -65,7 +65,7 @@ def staging_dialog(board: Board, case: Case) -> None:
     with st.grid(3):
         answers = {
             name: choice(label, [True, False], getattr(start, name))
-            for name, label in _QUESTIONS.items()
+            for name, label in STAGING_QUESTIONS.items()
         }
     staging = replace(
         start, counted=counted, function=function, performance_status=status, **answers

@@ -70,7 +70,6 @@ def show_reading(
                 report.fact_id if report else None,
                 reason,
             )
-            recorder.reading(
-                day, Modality.CT, study.with_links(reading, links, read, set(revealed))
-            )
+            seen = set(outlines if report else revealed)
+            recorder.reading(day, Modality.CT, study.with_links(reading, links, read, seen))
             done("Reading saved.")

@@ -100,7 +100,7 @@ def show_presentation(clinic: Clinic, board: Board) -> None:
         return
     with st.bottom.container(horizontal=True, vertical_alignment="center"):
         key = f"presenting {board.meeting.meeting_id} {[each.patient_id for each in cases]}"
-        case = cases[st.pagination(len(cases), key=key, persist_state="session") - 1]
+        case = cases[st.pagination(len(cases), key=key, persist_state="session", width=420) - 1]
         if not board.meeting.signed_by:
             staged, decided = st.button("Staging"), st.button("Decision", type="primary")
         if st.button("Open the CT"):

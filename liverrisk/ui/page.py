@@ -22,7 +22,7 @@ from liverrisk.ui.server import open_registry
 STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding: 4rem 2rem 3rem; }
 [data-testid="stBottomBlockContainer"] { padding: 0.6rem 2rem; }
-[class*="st-key-worklist-"] [data-testid="stHorizontalBlock"] {
+[class*="st-key-worklist-"] [data-testid="stHorizontalBlock"]:has(> .stColumn) {
   border-top: 1px solid rgba(128, 128, 128, 0.2); padding-top: 0.4rem; }
 [data-testid="stMetricValue"] { font-size: 1.7rem; }
 </style>"""

@@ -39,11 +39,15 @@ def choose_patient(
     clinic: Clinic, key: str, placeholder: str, *, labelled: bool = True
 ) -> str | None:
     labels = patient_labels(clinic)
+    # Two pages share a chooser, but Streamlit keeps each page's widgets apart.
+    page, chosen = st.session_state.get(f"last {key}", (None, None))
+    if page != st.context.url:
+        st.session_state[key] = chosen
     if f"next {key}" in st.session_state:
         st.session_state[key] = st.session_state.pop(f"next {key}")
     if st.session_state.get(key) not in labels:
         st.session_state[key] = None
-    return st.selectbox(
+    patient_id: str | None = st.selectbox(
         "Patient",
         list(labels),
         index=None,
@@ -54,3 +58,5 @@ def choose_patient(
         label_visibility="visible" if labelled else "collapsed",
         persist_state="session",
     )
+    st.session_state[f"last {key}"] = (st.context.url, patient_id)
+    return patient_id

@@ -121,7 +121,6 @@ def _lesion(
                 width=150,
             )
             if chosen and not (outline and chosen == outline.number):
-                size_mm = size_mm or round(outlines[chosen].diameter_mm)
                 answers = answers or (first[chosen].answers if chosen in first else {})
             outline = outlines.get(chosen)
         kinds = [each for each in Appearance if was or each is not Appearance.GONE]
@@ -141,7 +140,9 @@ def _lesion(
             size_mm and float(size_mm),
             1.0,
             "%.1f",
-            key=f"size {key} {size_mm}",
+            key=f"size {key}",
+            placeholder=f"Outline: {outline.diameter_mm:.0f}" if outline else None,
+            help="Outer edge to outer edge, with any capsule. An outline often leaves that out.",
             width=140,
         )
         segment = select(
@@ -185,8 +186,8 @@ def _lesion(
                 "%.1f",
                 key=f"viable {key}",
                 width=200,
-                help="Its longest arterially enhancing diameter, for mRECIST. Before treatment, "
-                "give it only if it is not the whole lesion.",
+                help="Its longest arterially enhancing diameter, for mRECIST. With APHE, it is the "
+                "whole unless you give another.",
             )
         if appearance in (
             Appearance.MAJOR_FEATURES,

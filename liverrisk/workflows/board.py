@@ -17,6 +17,7 @@ from liverrisk.intake.text import as_text
 from liverrisk.records.actions import ActionKind
 from liverrisk.records.board import (
     NEEDS_NO_TASK,
+    SURVEILLANCE,
     Case,
     CaseNotes,
     Decision,
@@ -146,9 +147,12 @@ class Board:
         latest = latest_reading(history_of(self.registry, case.patient_id, self.today))
         if latest is None or latest[0].fact_id != staging.reading_id:
             raise RefusedError("The reading has just changed. Look at it again, then retry.")
-        if latest[1].vein_invaded and not staging.vein_invaded:
+        if (latest[1].vein_invaded and not staging.vein_invaded) or (
+            latest[1].spread and not staging.spread
+        ):
             raise RefusedError(
-                "The reading has tumour in a vein. If it has not, correct the reading."
+                "The reading has tumour in a vein or outside the liver. If that is wrong, correct "
+                "the reading first."
             )
         with self._batch("Staging confirmed") as batch:
             board.change_case(batch, case, replace(case.notes, staging=staging))
@@ -162,10 +166,11 @@ class Board:
         )
         if not decision.tasks and decision.plan not in NEEDS_NO_TASK:
             raise RefusedError("Give at least one action, so that someone carries this out.")
-        if decision.hcc_on and decision.plan == NEEDS_NO_TASK[0]:
-            raise RefusedError(
-                "Recording HCC ends surveillance. Decide on another plan, or do not record it."
-            )
+        has_hcc = (
+            decision.hcc_on or history_of(self.registry, case.patient_id, self.today).end_of_risk
+        )
+        if has_hcc and decision.plan == SURVEILLANCE and not decision.tasks:
+            raise RefusedError("Routine recall ends at HCC. Give the next CT or MRI as an action.")
         with self._batch("Decision recorded") as batch:
             board.change_case(
                 batch, case, replace(case.notes, decision=decision, seen=self.sheet(case))
@@ -272,4 +277,5 @@ class Board:
 
 def _substance(sheet: Sheet) -> tuple[object, ...]:
     """A later lab result leaves a decision standing. A new scan or stage does not."""
-    return sheet.study, sheet.lesions, sheet.stage, sheet.first_option, sheet.findings
+    findings = (sheet.study, sheet.reading_id, sheet.lesions, sheet.findings, sheet.alive)
+    return *findings, sheet.stage, sheet.basis, sheet.criteria.get("mRECIST")

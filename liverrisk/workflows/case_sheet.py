@@ -10,7 +10,7 @@ from liverrisk.clinical.positives import board_subject
 from liverrisk.clinical.scans import scans_of
 from liverrisk.clinical.stage import RECENT_DAYS, Stage, stage_of
 from liverrisk.clinical.tasks import undiscussed
-from liverrisk.records.board import KeyImage, Sheet, Staging
+from liverrisk.records.board import STAGING_QUESTIONS, KeyImage, Sheet, Staging
 from liverrisk.records.findings import Event, Modality, Report
 from liverrisk.records.history import History
 from liverrisk.records.labs import Analyte
@@ -97,7 +97,9 @@ def sheet_of(history: History, policy: Policy, staging: Staging | None) -> Sheet
             lacks.append("Which lesions count for staging")
         if history.treatments and history.treatments[-1].date >= report.date:
             lacks.append("Imaging since the last treatment")
-        study = f"{report.modality} of {report.date}"
+        study = f"{report.modality} of {report.date}" + ", with spread outside the liver" * bool(
+            reading.spread
+        )
     else:
         reading = Reading()
         lacks.append(
@@ -127,9 +129,9 @@ def sheet_of(history: History, policy: Policy, staging: Staging | None) -> Sheet
         identity(history),
         history.day,
         _story(history),
-        [f"{each.rule.name} {each.text_with_group}" for each in function]
-        + [f"{lab.analyte.label} {lab.text} ({lab.date})" for lab in others],
-        [f"{lab.date}  {lab.text}" for lab in afp[-_MOST_AFP:]],
+        [f"{each.rule.name}: {each.text_with_group}" for each in function]
+        + [f"{lab.analyte.label}: {lab.text} ({lab.date})" for lab in others],
+        [f"{lab.date}: {lab.text}" for lab in afp[-_MOST_AFP:]],
         study,
         [
             lesion_row(each, history, staging if stage != Stage() else None)
@@ -141,6 +143,9 @@ def sheet_of(history: History, policy: Policy, staging: Staging | None) -> Sheet
         criteria,
         [*lacks, *stage.lacks],
         list(map(board_subject, undiscussed(history, scans))),
+        _basis(staging) if staging and stage != Stage() else [],
+        latest[0].fact_id if latest else None,
+        all(each.event is not Event.DEATH for each in history.outcomes),
     )
 
 
@@ -172,6 +177,19 @@ def lesion_row(
     )
 
 
+def _basis(staging: Staging) -> list[str]:
+    known = [staging.function and f"Liver function: {staging.function.lower()}"]
+    known.append(
+        None
+        if staging.performance_status is None
+        else f"performance status {staging.performance_status}"
+    )
+    for name, label in STAGING_QUESTIONS.items():
+        if (answer := getattr(staging, name)) is not None:
+            known.append(f"{label.lower()}: {'yes' if answer else 'no'}")
+    return list(filter(None, known))
+
+
 def _categories(reading: Reading) -> list[Lirads | None]:
     return [each.category for each in reading.lesions]
 
@@ -188,7 +206,7 @@ def _story(history: History) -> list[str]:
     read = scans_of(history)
     scans = sorted((each.date, each.text) for each in (*read.ultrasounds, *read.diagnostics))
     return [
-        f"{day}  {text}"
+        f"{day}: {text}"
         for day, text in sorted(always + scans[-max(_MOST_LINES - len(always), 2) :])
     ]
 

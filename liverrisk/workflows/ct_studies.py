@@ -76,7 +76,11 @@ class OpenStudy:
         phases = {phase: key for key, phase in by_series.items() if phase}
         if not phases or len(phases) < sum(map(bool, by_series.values())):
             raise RefusedError("Choose at least one phase, and each for one series only.")
-        self._choose("CT phases confirmed", ct.PHASES, PHASES_JSON.dump_json(phases).decode())
+        choices: dict[str, str | None] = {ct.PHASES: PHASES_JSON.dump_json(phases).decode()}
+        reference = phases[replace(self.analysis, phases=phases).reference]
+        if self.study.mask and reference != self.analysis.phases[self.analysis.reference]:
+            choices[ct.MASK] = None  # It was drawn on another breath-hold.
+        self._choose("CT phases confirmed", choices)
 
     def outline_box(
         self, at_slice: int, rows: tuple[float, float], columns: tuple[float, float]
@@ -98,7 +102,7 @@ class OpenStudy:
         self._set_mask("Outline rejected", labels)
 
     def restore_outlines(self) -> None:
-        self._choose("The model's outlines restored", ct.MASK, None)
+        self._choose("The model's outlines restored", {ct.MASK: None})
 
     def import_mask(self, data: bytes) -> None:
         """It is placed by its own coordinates. One with no liver label keeps the model's liver."""
@@ -173,14 +177,15 @@ class OpenStudy:
 
     def _set_mask(self, what: str, labels: Pixels) -> None:
         data = nifti_bytes(as_image(labels.astype(np.uint8), self.grid))
-        self._choose(what, ct.MASK, self.registry.files.put_bytes(data))
+        self._choose(what, {ct.MASK: self.registry.files.put_bytes(data)})
 
-    def _choose(self, what: str, kind: str, value: str | None) -> None:
+    def _choose(self, what: str, choices: Mapping[str, str | None]) -> None:
         with self.registry.batch(self.actor, what) as batch:
             now = [each.state for each in studies_of(self.registry, self.study.patient_key)]
             if self.study.state not in now:
                 raise RefusedError(
                     "Someone has just changed this CT. Look at it again, then retry."
                 )
-            ct.choose(batch, self.study, kind, value)
+            for kind, value in choices.items():
+                ct.choose(batch, self.study, kind, value)
         request_analyses(self.registry, self.actor)

@@ -11,6 +11,7 @@ from liverrisk.records.tumour import Appearance, Feature, LesionReading, Reading
 
 MOST_LESIONS = 20
 LARGEST_MM = 400
+NEED_VIABLE_SIZE = (Appearance.TREATED, Appearance.PROVEN_HCC)
 
 
 def followed(history: History, day: date) -> list[LesionReading]:
@@ -68,8 +69,8 @@ def what_it_lacks(lesion: LesionReading) -> str | None:
         return f"give its size, up to {LARGEST_MM} mm."
     if lesion.appearance in lirads.BY_TABLE and set(lesion.features) != set(Feature):
         return "answer all three major features."
-    if lesion.appearance is Appearance.TREATED and lesion.viable_mm is None:
-        return "give the diameter that still enhances, or 0."
+    if lesion.appearance in NEED_VIABLE_SIZE and lesion.viable_mm is None:
+        return "give the diameter that enhances, or 0."
     if not 0 <= (lesion.viable_mm or 0) <= lesion.size_mm:
         return "the enhancing part cannot be larger than the whole."
     return None

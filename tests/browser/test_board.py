@@ -31,6 +31,7 @@ def test_a_real_ct_goes_from_upload_to_signed_minutes(page, installed, shared, t
         expect(page.get_by_alt_text(" phase")).to_have_count(3)
         press(page, "Add an observation")
         choose(page, "Outline", "1")
+        fill(page, "Size (mm)", 135)
         for feature in ("hyperenhancement", "washout", "capsule"):
             press_option(page, "absent" if feature == "capsule" else "present", feature)
         expect(page.get_by_text("Non-rim APHE → 20 mm or more → washout → LR-5")).to_be_visible()
