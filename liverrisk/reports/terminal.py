@@ -161,7 +161,7 @@ def segmentation_text(document: dict[str, Any]) -> str:
         for each in document["lesions"]
     ]
     return "\n".join(
-        [*lines, *document["notes"], "No candidate rules nothing out. Vessels are not validated."]
+        [*lines, *document["notes"], "Having no candidate rules nothing out. Vessels are not validated."]
     )
 
 

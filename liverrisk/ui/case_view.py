@@ -8,7 +8,7 @@ from liverrisk.ui.page import Clinic, plain, show_jpeg
 _STYLE = """<style>
 .st-key-case p, .st-key-case td { font-size: clamp(1rem, 1.15vw, 1.7rem); line-height: 1.35; }
 .st-key-case p span[style*="font-size"] { font-size: 0.82em !important; }
-.st-key-case h2 { font-size: clamp(1.5rem, 2vw, 3rem); padding: 0; }
+.st-key-case h2 { font-size: clamp(1.5rem, 2vw, 3rem); padding: 0 0 0.6rem; }
 .st-key-case h3 { font-size: clamp(1.2rem, 1.6vw, 2.3rem); padding: 0 0 0.6rem; }
 .st-key-case img { max-height: 30vh; object-fit: contain; background: black; }
 </style>"""

@@ -83,7 +83,7 @@ def show_outlines(study: OpenStudy) -> None:
         f"{standing.capitalize()}. "
         + f"{more} smaller outlines are not listed. " * bool(more)
         + f"The model outlines on the {analysis.reference} phase alone, and misses lesions that "
-        "look like liver there, as small HCCs often do. No outline rules nothing out."
+        "look like liver there, as small HCCs often do. Having no outline rules nothing out."
     )
     with st.container(horizontal=True, vertical_alignment="bottom"), refusals():
         if rows and (

@@ -53,13 +53,7 @@ def analyse(registry: Registry, study: Study, progress: Progress = silent) -> An
     """Only what has changed is done again: a new mask does not register the phases afresh."""
     analysis = ct.last_analysis(registry, study)
     try:
-        same_phases = analysis and (study.confirmed_phases or analysis.phases) == analysis.phases
-        if not (
-            analysis
-            and analysis.grid
-            and analysis.slices_state == study.slices_state
-            and same_phases
-        ):
+        if not (analysis and is_outlined(analysis, study)):
             stacks = _stacks(registry, study, progress)
             surveyed = [
                 survey(stack) for stack in tracked(stacks, "Identifying the phases", progress)
@@ -81,6 +75,13 @@ def analyse(registry: Registry, study: Study, progress: Progress = silent) -> An
         )
     ct.save_analysis(registry, study, analysis)
     return analysis
+
+
+def is_outlined(analysis: Analysis | None, study: Study) -> bool:
+    """Whether this analysis has the slow part done for the study as it now is."""
+    if not (analysis and analysis.grid and analysis.slices_state == study.slices_state):
+        return False
+    return (study.confirmed_phases or analysis.phases) == analysis.phases
 
 
 def survey(stack: Stack) -> tuple[Series, Floats | None]:

@@ -19,6 +19,7 @@ from liverrisk.records.tumour import Answers, Imaged, LesionReading, Reading
 from liverrisk.registry import ct, facts, jobs
 from liverrisk.registry.database import Registry
 from liverrisk.workflows.corrections import stated
+from liverrisk.workflows.ct_analysis import analyse, is_outlined
 from liverrisk.workflows.ct_arrays import get_array
 
 _KEY_PHASES = (Phase.ARTERIAL, Phase.PORTAL)
@@ -188,4 +189,8 @@ class OpenStudy:
                 )
             for kind, value in choices.items():
                 ct.choose(batch, self.study, kind, value)
+        for study in studies_of(self.registry, self.study.patient_key):
+            # A second or two, and the reader keeps their place and whatever they have typed.
+            if study.study_uid == self.study.study_uid and is_outlined(self.analysis, study):
+                analyse(self.registry, study)
         request_analyses(self.registry, self.actor)
