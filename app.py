@@ -20,6 +20,7 @@ def main() -> None:
         st.Page("pages/patient.py", title="Patient", icon=":material/person:"),
         st.Page("pages/ct.py", title="CT", icon=":material/radiology:"),
         st.Page("pages/board.py", title="Tumour board", icon=":material/groups:"),
+        st.Page("pages/cohort.py", title="Cohort", icon=":material/query_stats:"),
         st.Page("pages/upload.py", title="Upload", icon=":material/upload:"),
         st.Page("pages/imports.py", title="Imports", icon=":material/inbox:"),
         st.Page("pages/models.py", title="Models", icon=":material/model_training:"),

@@ -23,6 +23,7 @@ from liverrisk.commands.common import (
 )
 from liverrisk.commands.model import model
 from liverrisk.commands.train import train
+from liverrisk.records.cohort import AT_ORIGIN, Selection
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.views import GROUP_VIEWPOINT, ViewGroup, Viewpoint
 from liverrisk.reports import terminal
@@ -249,6 +250,27 @@ def score(
     document = list(map(score_document, scored))
     incomplete = not all(each["assessed"] for each in document)
     finish(document, as_json, terminal.score_text, incomplete=incomplete)
+
+
+@app.command()
+def incidence(
+    by: Annotated[str | None, typer.Option(help=f"{', '.join(AT_ORIGIN)}.")] = None,
+    years: Annotated[float, typer.Option(min=0.1, max=50)] = 5,
+    db: Db = None,
+    as_json: AsJson = False,
+) -> None:
+    """Cumulative incidence of HCC from enrolment, with death and transplant competing."""
+    from liverrisk.workflows import baselines, cohort, comparison
+
+    field = by and {"cause": "aetiology"}.get(by.lower(), by.lower())
+    if field is not None and field not in AT_ORIGIN:
+        raise typer.BadParameter(f"--by is one of {', '.join(AT_ORIGIN)}.")
+    with refusals(as_json), existing(db) as registry, progress_bars() as progress:
+        baselines.refresh(registry, date.today(), progress)
+        chosen = cohort.select(registry, Selection(), field)
+        notes = [f"Left out: {len(rows):,} with {why}." for why, rows in chosen.excluded.items()]
+        print(*[terminal.SIMULATED] * registry.simulated, *notes, sep="\n", file=sys.stderr)
+    finish(comparison.incidence_table(chosen, years), as_json, terminal.incidence_text)
 
 
 @app.command("segment-ct")

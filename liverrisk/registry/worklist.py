@@ -38,7 +38,11 @@ def stale_patients(registry: Registry, day: date, version: str) -> list[int] | N
     )
     if not stamp:
         return None
-    (since,) = stamp[0]
+    return changed_patients(registry, stamp[0][0])
+
+
+def changed_patients(registry: Registry, since: int) -> list[int] | None:
+    """After that batch. `None` if a withdrawal may have changed anyone."""
     if since == registry.latest_batch():
         return []
     if registry.rows("FROM withdrawals WHERE batch_id > ? LIMIT 1", since):

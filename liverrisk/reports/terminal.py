@@ -150,6 +150,19 @@ def assistant_text(document: dict[str, Any]) -> str:
     return "\n".join([*lines, _verdict(document)])
 
 
+def incidence_text(document: list[dict[str, Any]]) -> str:
+    def line(each: dict[str, Any]) -> str:
+        limits = each["incidence_interval"]
+        share = each["reason"] or f"{each['incidence']:.1%}" + (
+            " ({:.1%} to {:.1%})".format(*limits) if limits else ""
+        )
+        return (
+            f"{each['group']}: {each['patients']:,} patients, {each['events']:,} with HCC. {share}"
+        )
+
+    return "\n".join(map(line, document)) or "Nobody has follow-up."
+
+
 def segmentation_text(document: dict[str, Any]) -> str:
     cut_off = " in view; the scan cuts it off" * document["liver_cut_off"]
     lines = [f"{document['series']}, taken as the {document['phase']} phase"] * bool(
@@ -161,7 +174,11 @@ def segmentation_text(document: dict[str, Any]) -> str:
         for each in document["lesions"]
     ]
     return "\n".join(
-        [*lines, *document["notes"], "Having no candidate rules nothing out. Vessels are not validated."]
+        [
+            *lines,
+            *document["notes"],
+            "Having no candidate rules nothing out. Vessels are not validated.",
+        ]
     )
 
 

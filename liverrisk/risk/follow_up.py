@@ -55,22 +55,36 @@ def follow_up(visits: pd.DataFrame, tables: Tables) -> FollowUp:
 def _ends(tables: Tables) -> pd.DataFrame:
     """Each patient's first event, or else the last day on which they are known to have had none."""
     others = tables.outcomes[tables.outcomes["event"].isin([Event.TRANSPLANT, Event.DEATH])]
-    diagnosed = _diagnosed(tables)
-    hcc = pd.DataFrame({"date": diagnosed, "work_up_from": _work_up_from(diagnosed, tables)})
+    found = diagnosed(tables)
+    hcc = pd.DataFrame({"date": found, "work_up_from": _work_up_from(found, tables)})
     events = pd.concat(
         [
             hcc.assign(event=CAUSE).reset_index(),
             others[["patient_key", "date"]].assign(event=COMPETING),
         ]
     )
-    dated = (tables.labs, tables.reports, tables.biopsies, tables.outcomes, tables.images)
-    contacts = pd.concat([frame[["patient_key", "date"]] for frame in dated])
-    last = contacts.groupby("patient_key", as_index=False).max().assign(event=CENSORED)
+    last = last_contact(tables).reset_index().assign(event=CENSORED)
     ranked = pd.concat([events.sort_values(["date", "event"]), last])
     return ranked.drop_duplicates("patient_key").set_index("patient_key")
 
 
-def _diagnosed(tables: Tables) -> pd.Series:
+def last_contact(tables: Tables) -> pd.Series:
+    dated = (
+        tables.labs,
+        tables.reports,
+        tables.biopsies,
+        tables.outcomes,
+        tables.images,
+        tables.treatments,
+    )
+    return (
+        pd.concat([frame[["patient_key", "date"]] for frame in dated])
+        .groupby("patient_key")["date"]
+        .max()
+    )
+
+
+def diagnosed(tables: Tables) -> pd.Series:
     """By patient, the day of the first diagnostic study, or else the day that HCC was recorded.
 
     LR-5 is HCC whether or not the outcome was typed in, unless a later study was clear or a

@@ -1,6 +1,7 @@
 """What was known about a patient on a day, as covariates. Training and display both use this."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -133,10 +134,7 @@ def known_on(days: pd.DataFrame, tables: Tables, studies: pd.DataFrame) -> Visit
     """`days` has `patient_key` and `date`; `studies` is from `ultrasound.studies.by_view_group`."""
     days = days[["patient_key", "date"]].reset_index(drop=True)
 
-    def detail(field: str) -> pd.Series:
-        rows = tables.details[tables.details["field"] == field]
-        from_the_start = rows["date"].fillna(pd.Timestamp("1800-01-01"))
-        return _latest(days, rows.assign(date=from_the_start))["value"].astype(object)
+    detail = partial(detail_on, days, tables)
 
     def flag(values: pd.Series, is_true: pd.Series) -> pd.Series:
         return is_true.astype(float).where(values.notna())
@@ -179,6 +177,12 @@ def known_on(days: pd.DataFrame, tables: Tables, studies: pd.DataFrame) -> Visit
         embeddings = np.zeros((len(days), vectors.shape[1]), np.float32)
         embeddings[present] = vectors
     return Visits(pd.DataFrame(clinical), scores, embeddings)
+
+
+def detail_on(days: pd.DataFrame, tables: Tables, field: str) -> pd.Series:
+    rows = tables.details[tables.details["field"] == field]
+    from_the_start = rows["date"].fillna(pd.Timestamp("1800-01-01"))
+    return _latest(days, rows.assign(date=from_the_start))["value"].astype(object)
 
 
 def _trend(results: pd.DataFrame) -> pd.DataFrame:

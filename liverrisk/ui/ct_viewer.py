@@ -108,7 +108,14 @@ def _choose_slice(study: OpenStudy, key: str) -> int:
                 f"Outline {outline.number}", type="tertiary", icon=":material/my_location:"
             ):
                 st.session_state[key] = count - outline.widest_slice
-        return count - st.slider("Slice", 1, max(count, 2), key=key, label_visibility="collapsed", persist_state="session")
+        return count - st.slider(
+            "Slice",
+            1,
+            max(count, 2),
+            key=key,
+            label_visibility="collapsed",
+            persist_state="session",
+        )
 
 
 def _matching_slice(study: OpenStudy, at: int, prior: OpenStudy) -> int | None:

@@ -40,7 +40,7 @@ _COLUMNS = [
     "loose_end",
     "marks",
 ]
-_PLAN_ANALYTES = (
+PLAN_ANALYTES = (
     Analyte.AFP,
     Analyte.BILIRUBIN,
     Analyte.ALBUMIN,
@@ -127,7 +127,7 @@ def _rows(
     keys, rows = sorted(keys), list[tuple[object, ...]]()
     for start in range(0, len(keys), _PATIENTS_AT_ONCE):
         tables = reading.load(
-            registry, "", keys[start : start + _PATIENTS_AT_ONCE], analytes=_PLAN_ANALYTES
+            registry, "", keys[start : start + _PATIENTS_AT_ONCE], analytes=PLAN_ANALYTES
         )
         rows += [row for history in histories(tables, day) for row in _rows_of(history, policy)]
     frame = pd.DataFrame(rows, columns=_COLUMNS)

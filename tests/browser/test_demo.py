@@ -14,7 +14,7 @@ def demo_url(chromium, installed, demo_file, tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "path", ["", "patient", "ct", "board", "upload", "imports", "models", "admin"]
+    "path", ["", "patient", "ct", "board", "cohort", "upload", "imports", "models", "admin"]
 )
 def test_every_page_opens_by_deep_link_and_says_it_is_simulated(page, demo_url, path):
     visit(page, f"{demo_url}/{path}")

@@ -1,0 +1,76 @@
+"""Trajectories, swimmers, and the map of images."""
+
+import streamlit as st
+
+from liverrisk.records.cohort import FIELDS, Selection
+from liverrisk.reports.cohort_charts import embedding_scatter, swimmers, trajectory
+from liverrisk.ui.cohort_parts import offer_table, show_figure, show_patients, show_tally
+from liverrisk.ui.page import Clinic
+from liverrisk.ui.picker import open_patient
+from liverrisk.workflows import cohort, courses
+
+_SWIMMERS = 30
+
+
+def show_trajectories(clinic: Clinic, selection: Selection) -> None:
+    chosen = cohort.select(clinic.registry, selection)
+    show_tally(chosen)
+    found = courses.trajectories(clinic.registry, chosen.rows)
+    if found.bins.empty:
+        st.info("Too few patients have HCC after the origin, results before it, and a match.")
+    else:
+        for column, (measure, bins) in zip(
+            st.columns(3), found.bins.groupby("measure", sort=False), strict=False
+        ):
+            with column:
+                show_figure(
+                    clinic,
+                    trajectory(bins, FIELDS[str(measure)].label, log=measure == "afp"),
+                    f"trajectory-{measure}",
+                )
+        offer_table(clinic, found.bins, "trajectories")
+    st.caption(
+        f"Medians and quartiles by half-year, for up to the latest {courses.MOST_CASES} cancers. "
+        "Each is matched with up to two HCC-free patients of the same sex, cause and age, followed "
+        f"at least as long. Left out for want of a match: {found.unmatched:,}. A “<” result enters "
+        "at its limit."
+    )
+    show_patients(
+        clinic, {str(side): own for side, own in found.matched.groupby("side")}, "trajectories"
+    )
+
+
+def show_swimmers(clinic: Clinic, selection: Selection) -> None:
+    chosen = cohort.select(clinic.registry, selection)
+    show_tally(chosen)
+    rows = chosen.rows.assign(has_event=chosen.rows["event"] == 1).sort_values(
+        ["has_event", "years"], ascending=False
+    )
+    if rows.empty:
+        return
+    pages = -(-len(rows) // _SWIMMERS)
+    page = st.pagination(pages, key=f"swimmers page {pages}") if pages > 1 else 1
+    shown = rows.iloc[(page - 1) * _SWIMMERS : page * _SWIMMERS]
+    figure = swimmers(shown, courses.treatments(clinic.registry, shown))
+    if patient_id := show_figure(clinic, figure, "swimmers", clickable=True):
+        open_patient(patient_id)
+    st.caption("Those with an event come first. Click a lane to open the patient.")
+
+
+def show_map(clinic: Clinic, selection: Selection) -> None:
+    chosen = cohort.select(clinic.registry, selection)
+    show_tally(chosen)
+    points = courses.embedding_map(clinic.registry, chosen.rows)
+    if points.empty:
+        st.info("A map needs three patients with a scored ultrasound.")
+        return
+    by = st.segmented_control("Colour by", ["outcome", "scanner"], default="outcome", required=True)
+    if patient_id := show_figure(clinic, embedding_scatter(points, by), "map", clickable=True):
+        open_patient(patient_id)
+    looked_at = min(len(chosen.rows), courses.MOST_MAPPED)
+    among = f"{'a random ' * (looked_at < len(chosen.rows))}{looked_at:,}"
+    st.caption(
+        f"The CNN features of the last ultrasound before any HCC, for {len(points):,} of {among} "
+        "patients; the rest have none. If scanners separate, a model may be learning the scanner. "
+        "Click a point to open the patient."
+    )

@@ -1,0 +1,136 @@
+"""Compare a cohort's groups: at baseline, in incidence, and in a Cox model."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from liverrisk.records.cohort import FIELDS, TODAYS, UNKNOWN, Endpoint
+from liverrisk.records.standing import CannotAssess
+from liverrisk.stats import incidence
+from liverrisk.stats.hazard_ratios import HazardRatio, hazard_ratios
+from liverrisk.stats.survival import CAUSE, COMPETING
+from liverrisk.workflows.cohort import Cohort, followed
+
+FEWEST_TO_TEST = 5
+GROUP = "group"
+_DAY_YEARS = 1 / 365.25
+
+
+@dataclass(frozen=True)
+class CoxFit:
+    ratios: list[HazardRatio] | CannotAssess
+    patients: int
+    events: int
+    lacking: int
+    """Patients left out for a missing value."""
+
+
+def incidence_table(cohort: Cohort, years: float) -> list[dict[str, Any]]:
+    """The page and `liverrisk incidence` both show this."""
+    table = []
+    for name, rows in cohort.groups.items():
+        own = followed(rows)
+        # Dates are whole days, so "five years" can fall short of 5.0 by part of one.
+        at_risk = int(own.at_risk(np.array([years - _DAY_YEARS]))[0])
+        at, rate = (
+            incidence.aalen_johansen(own).at(years + _DAY_YEARS / 2),
+            own.rate_per_100_years(),
+        )
+        settled = own.event[own.years == own.years.max()].all() and own.years.max() <= years
+        known = at_risk > 0 or settled
+        table.append(
+            {
+                "group": name,
+                "patients": len(rows),
+                "events": int((own.event == CAUSE).sum()),
+                "competing_events": int((own.event == COMPETING).sum()),
+                "at_risk": at_risk,
+                "incidence": at.value if known else None,
+                "incidence_interval": [at.low, at.high]
+                if known and not math.isnan(at.low)
+                else None,
+                "reason": None if known else "Nobody in this group was followed for that long.",
+                "person_years": float((own.years - own.entry).sum()),
+                "rate_per_100_years": rate.value,
+                "rate_interval": [rate.low, rate.high],
+            }
+        )
+    return table
+
+
+def difference(cohort: Cohort) -> tuple[str, float] | CannotAssess:
+    """The test that matches the curves, and its p-value. Unknown is not a group to test."""
+    rows = cohort.rows[cohort.rows["group"] != UNKNOWN]
+    own, group = followed(rows), pd.factorize(rows["group"])[0]
+    if len(set(group)) < 2:
+        return CannotAssess("A test needs two groups.")
+    if (own.event == CAUSE).sum() < FEWEST_TO_TEST:
+        return CannotAssess("Too few events for a test.")
+    name, test = "Log-rank test", incidence.log_rank
+    if cohort.selection.endpoint is Endpoint.HCC:
+        name, test = "Gray's test", incidence.gray
+        if own.entry.any():
+            name, test = (
+                "Cause-specific log-rank test, since Gray's has no delayed entry",
+                incidence.log_rank,
+            )
+    p = test(own, group)
+    return CannotAssess("The groups were not at risk at the same time.") if p is None else (name, p)
+
+
+def baseline_table(cohort: Cohort) -> pd.DataFrame:
+    """Medians with quartiles, and shares of those in whom it is known."""
+
+    def column(rows: pd.DataFrame) -> dict[str, str]:
+        cells = {"Patients": f"{len(rows):,}"}
+        for name, field in FIELDS.items():
+            if name == TODAYS:
+                continue
+            known = rows[name].dropna() if field.cuts else rows.loc[rows[name] != UNKNOWN, name]
+            if field.cuts:
+                middle, low, high = (
+                    f"{each:,.{2 if each < 1 else 1}f}"
+                    for each in known.quantile([0.5, 0.25, 0.75])
+                )
+                cells[field.label] = f"{middle} ({low} to {high})" if len(known) else ""
+            for level in field.categories:
+                count = int((known == level).sum())
+                cells[f"{field.label}: {level}"] = (
+                    f"{count:,} ({count / len(known):.0%})" if count else ""
+                )
+            cells[f"{field.label}: missing"] = f"{len(rows) - len(known):,}" * (
+                len(known) < len(rows)
+            )
+        return cells
+
+    table = pd.DataFrame({name: column(rows) for name, rows in cohort.groups.items()})
+    table = table[(table != "").any(axis=1)].replace("", "–")
+    return table.rename_axis("At the origin").reset_index(allow_duplicates=True)
+
+
+def cox(cohort: Cohort, names: Sequence[str]) -> CoxFit:
+    """On `FIELDS` and `GROUP`. Each category is set against its commonest."""
+    rows, numbers = cohort.rows, [name for name in names if name != GROUP and FIELDS[name].cuts]
+    complete = rows[numbers].notna().all(axis=1) & (
+        rows[[n for n in names if n not in numbers]].astype(str) != UNKNOWN
+    ).all(axis=1)
+    rows, terms = rows[complete], {}
+    for name in names:
+        if name in numbers:
+            per, label = FIELDS[name].per, FIELDS[name].label
+            terms[f"{label}, per {per:g}" if per else f"{label}, per doubling"] = (
+                rows[name] / per if per else np.log2(rows[name])
+            )
+            continue
+        levels = rows[name].astype(str).value_counts().index.tolist()
+        for level in levels[1:]:
+            terms[
+                f"{'Group' if name == GROUP else FIELDS[name].label}: {level} against {levels[0]}"
+            ] = rows[name].astype(str) == level
+    own = followed(rows)
+    fitted = hazard_ratios(pd.DataFrame(terms, rows.index), own)
+    return CoxFit(fitted, len(rows), int((own.event == CAUSE).sum()), int((~complete).sum()))
