@@ -10,7 +10,7 @@ serve: .venv/installed
 	$(BIN)/liverrisk serve
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 2
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
 
 check: .venv/installed-dev
 	$(BIN)/ruff check .

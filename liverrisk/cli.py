@@ -5,6 +5,7 @@ import os
 import sys
 from datetime import date, datetime
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
@@ -270,7 +271,11 @@ def incidence(
         chosen = cohort.select(registry, Selection(), field)
         notes = [f"Left out: {len(rows):,} with {why}." for why, rows in chosen.excluded.items()]
         print(*[terminal.SIMULATED] * registry.simulated, *notes, sep="\n", file=sys.stderr)
-    finish(comparison.incidence_table(chosen, years), as_json, terminal.incidence_text)
+    finish(
+        comparison.incidence_table(chosen, years),
+        as_json,
+        partial(terminal.incidence_text, years=years),
+    )
 
 
 @app.command("segment-ct")

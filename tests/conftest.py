@@ -15,9 +15,9 @@ settings.load_profile("quick")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """One process builds the wheel and the demo, and each other file stays together."""
+    """One process builds the demo, and each other file stays together."""
     for item in items:
-        group = "installed" if "installed" in item.fixturenames else item.path.stem
+        group = "demo" if "demo_file" in item.fixturenames else item.path.stem
         item.add_marker(pytest.mark.xdist_group(group))
 
 

@@ -16,8 +16,9 @@ from liverrisk.registry.database import Registry
 from liverrisk.reports.spreadsheets import Format, as_file
 from liverrisk.workflows import audit, baselines, cohort, comparison, courses
 from liverrisk.workflows.corrections import withdraw_import
+from liverrisk.workflows.patients import edit_patient
 from liverrisk.workflows.research_export import research_zip
-from tests.support import LAB_HEADER, TODAY, bring, cli
+from tests.support import LAB_HEADER, TODAY, bring, cli, history
 from tests.test_survival_against_r import R
 
 FILES = {
@@ -33,7 +34,7 @@ P5,Ed Secret,1970-06-01,male,alcohol,yes,2020-01-01
     "reports": """patient_id,date,modality,category,visualisation
 P1,2020-01-01,ultrasound,US-1,A
 P1,2020-04-01,ultrasound,US-1,C
-P1,2020-12-01,ultrasound,US-3,A
+P1,2020-10-30,ultrasound,US-3,A
 P1,2020-12-21,CT,LR-5,
 P2,2023-01-01,ultrasound,US-1,B
 """,
@@ -68,7 +69,7 @@ def test_who_is_followed_for_what_and_who_is_left_out(clinic):
         )
     ) == [("P1", 1, 355), ("P2", 0, 1096), ("P3", 2, 731)]
     assert {why: ids(rows) for why, rows in chosen.excluded.items()} == {
-        "HCC by the start": ["P4"],
+        "HCC, or its work-up, by the start": ["P4"],
         "no follow-up after the start": ["P5"],
     }
     assert chosen.rows["afp"].fillna(0).tolist() == [5, 0, 0]
@@ -111,7 +112,8 @@ def test_saved_cohorts_are_compared_without_their_overlap(clinic):
     }
     assert ids(chosen.excluded["a place in more than one of these cohorts"]) == ["P2"]
     assert "Too few" in comparison.difference(chosen).reason
-    assert "Too few" in comparison.cox(chosen, ["age", "afp"]).ratios.reason
+    assert "Too few" in comparison.cox(chosen, ["age"]).ratios.reason
+    assert "Stiffness" in comparison.cox(chosen, ["age", "stiffness"]).ratios.reason
     table = comparison.baseline_table(chosen).set_index("At the origin")
     assert table.loc["AFP, ng/mL: missing"].tolist() == ["–", "1"]
 
@@ -160,9 +162,9 @@ def test_the_audit(clinic):
         return audit.summary(rows).set_index("measure")["value"]
 
     one = results("P1")
-    assert one[Measure.COVERED] == pytest.approx((91 + 183 + 20) / 355)
+    assert one[Measure.COVERED] == pytest.approx((91 + 183 + 52) / 355)
     assert one[[Measure.TO_IMAGING, Measure.FOUND, Measure.BETWEEN, Measure.UNSTAGED]].tolist() == [
-        20,
+        52,
         1,
         0,
         1,
@@ -179,6 +181,8 @@ def test_the_audit(clinic):
     bring(clinic, "patient_id,date,event\nP2,2023-05-01,HCC\nP5,2023-05-01,HCC\n")
     baselines.refresh(clinic, TODAY)
     assert (results("P2")[Measure.BETWEEN], results("P5")[Measure.LAPSED]) == (1, 1)
+    bring(clinic, "patient_id,date,modality,category\nP5,2023-04-29,ultrasound,US-3\n")
+    assert results("P5")[[Measure.FOUND, Measure.LAPSED]].tolist() == [0, 1]
 
 
 def test_the_research_export_keeps_intervals_and_nothing_that_names_a_patient(clinic):
@@ -224,3 +228,38 @@ def test_text_never_becomes_a_formula():
     ]
     assert pd.read_csv(read[Format.CSV])["'=name"].tolist() == ["'=1+1", "'@SUM(A1)"]
     pd.testing.assert_frame_equal(pd.read_parquet(read[Format.PARQUET]), table)
+
+
+def test_time_counts_only_while_a_patient_is_eligible(clinic):
+    before = history(clinic, "P2").patient
+    edit_patient(
+        clinic, "tester", before, {"life_limiting_illness": True}, TODAY, since=date(2024, 1, 1)
+    )
+    rows = audit.audit_rows(clinic, pd.DataFrame({"patient_id": ["P2"]}), TODAY)
+    assert rows.loc[rows["measure"] == Measure.COVERED, "of"].sum() == 4 * 365 + 1
+
+
+def test_a_cancer_being_worked_up_at_enrolment_is_not_incident(clinic):
+    bring(
+        clinic,
+        "patient_id,date,modality,category\nP5,2020-01-01,ultrasound,US-3\nP5,2020-01-15,CT,LR-5\n",
+    )
+    baselines.refresh(clinic, TODAY)
+    assert "P5" in ids(
+        cohort.select(clinic, Selection()).excluded["HCC, or its work-up, by the start"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("first", "others", "why"),
+    [
+        ((0, 1.5, 1), (0, 1.4, 0), "followed for that long"),
+        ((0, 0.4, 1), (1, 6.4, 0), "early event"),
+    ],
+)
+def test_one_event_among_a_few_is_not_shown_as_everyone(first, others, why):
+    rows = pd.DataFrame([first, *[others] * 39], columns=["entry", "years", "event"])
+    (group,) = comparison.incidence_table(
+        cohort.Cohort(Selection(), rows.assign(excluded="", group="all")), 5
+    )
+    assert (group["incidence"], why in group["reason"]) == (None, True)

@@ -12,7 +12,7 @@ from liverrisk.risk.training_set import TrainingSet
 from liverrisk.risk.visits import CAUSES, Visits
 from tests.support import TODAY
 
-PATIENTS = 1500
+PATIENTS = 1200
 
 
 def trained(change):

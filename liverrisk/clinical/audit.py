@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 from enum import StrEnum
+from itertools import pairwise
 
 from liverrisk.clinical.afp import one_per_day, why_positive
 from liverrisk.clinical.eligibility import eligibility
@@ -24,7 +25,8 @@ _SUSPICIOUS = (Lirads.LR_4, Lirads.LR_M, Lirads.LR_5, Lirads.LR_TIV, Lirads.UNCA
 
 class Measure(StrEnum):
     COVERED = "Time covered by surveillance"
-    OVERDUE = "Overdue by a month, at year's end"
+    OVERDUE_TODAY = "Overdue by a month, today"
+    OVERDUE = "Overdue by a month, at each year's end"
     VISUALISATION_B = "Visualisation B"
     VISUALISATION_C = "Visualisation C"
     TO_IMAGING = "Days from a positive result to CT or MRI"
@@ -77,8 +79,8 @@ def tallies(
     ]
     last_day = min([*left, *gone, history.day])
     until = min(last_day, hcc_on or date.max)
-    if eligibility(history.until(until), policy).eligible is not False:
-        yield from _coverage(scanned, entered, until, history.day)
+    for start, end in _eligible_spans(history, policy, entered, until):
+        yield from _coverage(scanned, start, end, history.day)
     for scan in scans.ultrasounds:
         if scan.visualisation:
             yield Tally(
@@ -89,14 +91,28 @@ def tallies(
             )
     positives = [day for day in _positives(history, scans, policy) if entered <= day <= until]
     yield from _waits(history, scans, positives, hcc_on, last_day)
-    if hcc_on and hcc_on > entered:
-        route = _route(scans, scanned, positives, hcc_on)
+    if hcc_on and entered < hcc_on <= last_day:
+        route = _route(scans, scanned, positives, entered, hcc_on)
         yield from (Tally(each, hcc_on.year, each is route) for each in _ROUTES)
         staged = any(stage in names for names in _STAGES.values())
         yield Tally(Measure.UNSTAGED, hcc_on.year, not staged)
         yield from (
             Tally(each, hcc_on.year, stage in names) for each, names in _STAGES.items() if staged
         )
+
+
+def _eligible_spans(
+    history: History, policy: Policy, start: date, end: date
+) -> list[tuple[date, date]]:
+    """Judged at the start, at each dated change, and yearly. Unknown counts as eligible."""
+    changes = {each.date for each in history.details if each.date} | {
+        date(year, 1, 1) for year in range(start.year, end.year + 1)
+    }
+    spans: list[tuple[date, date]] = []
+    for first, last in pairwise([start, *sorted(day for day in changes if start < day < end), end]):
+        if eligibility(history.until(first), policy).eligible is not False:
+            spans.append((spans.pop()[0] if spans and spans[-1][1] == first else first, last))
+    return spans
 
 
 def _coverage(scanned: list[date], start: date, end: date, today: date) -> Iterator[Tally]:
@@ -113,6 +129,8 @@ def _coverage(scanned: list[date], start: date, end: date, today: date) -> Itera
         if start <= (day := min(date(year, 12, 31), today)) <= end:
             latest = max((each for each in scanned if each <= day), default=start - COVERS)
             yield Tally(Measure.OVERDUE, year, day - latest > _LATE)
+            if day == today:
+                yield Tally(Measure.OVERDUE_TODAY, year, day - latest > _LATE)
 
 
 def _positives(history: History, scans: Scans, policy: Policy) -> list[date]:
@@ -157,7 +175,8 @@ def _waits(
         if each.kind is ActionKind.CLOSED and (each.text or "").startswith(f"{BOARD} of ")
     ]
     for opened, next_opened in zip(positives, [*positives[1:], date.max], strict=False):
-        yield wait(Measure.TO_IMAGING, opened, imaged)
+        if opened not in imaged:  # A result from the day of a CT did not lead to it.
+            yield wait(Measure.TO_IMAGING, opened, imaged)
         until = min(next_opened, opened + _WORK_UP)
         if any(
             opened <= each.date < until and each.category in _SUSPICIOUS
@@ -173,19 +192,19 @@ def _waits(
             )
 
 
-def _route(scans: Scans, scanned: list[date], positives: list[date], hcc_on: date) -> Measure:
-    cleared = max(
-        (each.date for each in scans.diagnostics if each.category in CLEAR and each.date < hcc_on),
-        default=date.min,
-    )
+def _route(
+    scans: Scans, scanned: list[date], positives: list[date], entered: date, hcc_on: date
+) -> Measure:
+    """A cancer with symptoms gets a scan and an AFP too, so they count only if on time."""
+    earlier = [each for each in scans.diagnostics if each.date < hcc_on]
+    cleared = max((each.date for each in earlier if each.category in CLEAR), default=date.min)
     watched = [each.date for each in scans.ultrasounds if each.category is UsCategory.US_2]
-    watched += [
-        each.date for each in scans.diagnostics if each.category not in CLEAR and each.date < hcc_on
+    watched += [each.date for each in earlier if each.category not in CLEAR]
+    signs = [
+        day for day in (*positives, *watched) if max(cleared, hcc_on - _WORK_UP) < day < hcc_on
     ]
-    if any(max(cleared, hcc_on - _WORK_UP) < day <= hcc_on for day in (*positives, *watched)):
-        return Measure.FOUND
-    return (
-        Measure.BETWEEN
-        if any(hcc_on - _LATE <= day < hcc_on for day in scanned)
-        else Measure.LAPSED
-    )
+    first = min(signs, default=hcc_on)
+    last_scan = max((day for day in scanned if day < first), default=None)
+    if first - (last_scan or entered) > _LATE:
+        return Measure.LAPSED
+    return Measure.FOUND if signs else Measure.BETWEEN if last_scan else Measure.LAPSED

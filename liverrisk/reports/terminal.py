@@ -150,15 +150,13 @@ def assistant_text(document: dict[str, Any]) -> str:
     return "\n".join([*lines, _verdict(document)])
 
 
-def incidence_text(document: list[dict[str, Any]]) -> str:
+def incidence_text(document: list[dict[str, Any]], years: float) -> str:
     def line(each: dict[str, Any]) -> str:
         limits = each["incidence_interval"]
-        share = each["reason"] or f"{each['incidence']:.1%}" + (
-            " ({:.1%} to {:.1%})".format(*limits) if limits else ""
-        )
-        return (
-            f"{each['group']}: {each['patients']:,} patients, {each['events']:,} with HCC. {share}"
-        )
+        interval = " ({:.1%} to {:.1%})".format(*limits) if limits else ""
+        share = each["reason"] or f"{each['incidence']:.1%}{interval} by {years:g} years."
+        counts = "{group}: {patients:,} patients, {events:,} with HCC".format(**each)
+        return f"{counts}, {each['rate_per_100_years']:.2f} per 100 person-years. {share}"
 
     return "\n".join(map(line, document)) or "Nobody has follow-up."
 

@@ -56,7 +56,7 @@ def _ends(tables: Tables) -> pd.DataFrame:
     """Each patient's first event, or else the last day on which they are known to have had none."""
     others = tables.outcomes[tables.outcomes["event"].isin([Event.TRANSPLANT, Event.DEATH])]
     found = diagnosed(tables)
-    hcc = pd.DataFrame({"date": found, "work_up_from": _work_up_from(found, tables)})
+    hcc = pd.DataFrame({"date": found, "work_up_from": work_up_from(found, tables)})
     events = pd.concat(
         [
             hcc.assign(event=CAUSE).reset_index(),
@@ -106,7 +106,9 @@ def diagnosed(tables: Tables) -> pd.Series:
     return _earliest([recorded, first])
 
 
-def _work_up_from(diagnosed: pd.Series, tables: Tables) -> pd.Series:
+def work_up_from(
+    diagnosed: pd.Series, tables: Tables, at_least_days: int = WORK_UP_DAYS
+) -> pd.Series:
     """The first positive result that no clear CT or MRI answered."""
     scans = _unanswered(
         tables.reports[tables.reports["category"].isin(_POSITIVE)], diagnosed, tables
@@ -116,7 +118,7 @@ def _work_up_from(diagnosed: pd.Series, tables: Tables) -> pd.Series:
     rises = afp[afp["value"] >= _POSITIVE_AFP_NG_ML].drop_duplicates("patient_key")
     raised = _unanswered(rises, diagnosed, tables)
     starts = [
-        diagnosed - pd.Timedelta(days=WORK_UP_DAYS),
+        diagnosed - pd.Timedelta(days=at_least_days),
         scans[scans["until_hcc"] <= _YEAR].groupby("patient_key")["date"].min(),
         raised[raised["until_hcc"] <= _SIX_MONTHS].groupby("patient_key")["date"].min(),
     ]

@@ -57,6 +57,8 @@ def show_comparison(clinic: Clinic, selection: Selection) -> None:
         else cohort.select(clinic.registry, selection, None if by == _NOTHING else by)
     )
     show_tally(chosen)
+    if names and selection.filters:
+        st.caption("Saved cohorts have their own filters, so those above do not apply here.")
     if any(TODAYS in each for each in (chosen.selection.filters, *(saved[name] for name in names))):
         st.warning(
             "Surveillance today depends on the outcome, so incidence would mislead. Remove that "
@@ -81,14 +83,16 @@ def _show_incidence(clinic: Clinic, chosen: Cohort, years: float) -> None:
     survival, origin = chosen.selection.endpoint is Endpoint.DEATH, chosen.selection.origin
     table, tested = comparison.incidence_table(chosen, years), comparison.difference(chosen)
     groups = {name: followed(rows) for name, rows in chosen.groups.items()}
+    groups = {name: own for name, own in groups.items() if not comparison.thin_start(own)}
     curves, figures = st.columns(2, gap="large")
-    with curves:
-        title = "Survival" if survival else "Cumulative incidence of HCC"
-        show_figure(
-            clinic,
-            incidence_curves(groups, title, origin[0].lower() + origin[1:], survival=survival),
-            "incidence",
-        )
+    if groups:
+        with curves:
+            title = "Survival" if survival else "Cumulative incidence of HCC"
+            show_figure(
+                clinic,
+                incidence_curves(groups, title, origin[0].lower() + origin[1:], survival=survival),
+                "incidence",
+            )
     with figures.container(key="incidence-table"):
         show_table(
             pd.DataFrame(
@@ -116,7 +120,7 @@ def _show_incidence(clinic: Clinic, chosen: Cohort, years: float) -> None:
 
 
 def _row(group: dict[str, Any], heading: str) -> dict[str, str]:
-    share = "Not followed that long" if group["incidence"] is None else f"{group['incidence']:.1%}"
+    share = group["reason"] if group["incidence"] is None else f"{group['incidence']:.1%}"
     limits = (
         " ({:.1%} to {:.1%})".format(*group["incidence_interval"])
         if group["incidence_interval"]
@@ -127,6 +131,7 @@ def _row(group: dict[str, Any], heading: str) -> dict[str, str]:
         "Patients": f"{group['patients']:,}",
         "Events": f"{group['events']:,}",
         heading: share + limits,
+        "At risk then": f"{group['at_risk']:,}",
         "Per 100 person-years": "{:.2f} ({:.2f} to {:.2f})".format(
             group["rate_per_100_years"], *group["rate_interval"]
         ),

@@ -22,7 +22,7 @@ def show_figure(
 ) -> str | None:
     """Its camera button saves it. With `clickable`, returns what the clicked mark stands for."""
     if clinic.registry.simulated:
-        place = {"xref": "paper", "yref": "paper", "x": 1, "y": 0, "yanchor": "bottom"}
+        place = {"xref": "paper", "yref": "paper", "x": 1, "y": 1, "yanchor": "bottom"}
         figure.add_annotation(
             text="Simulated", showarrow=False, font={"color": ORANGE, "size": 10}, **place
         )

@@ -16,7 +16,7 @@ from liverrisk.records.progress import Progress, silent, tracked
 from liverrisk.records.tables import Tables
 from liverrisk.registry import cohort
 from liverrisk.registry.database import Registry
-from liverrisk.risk.follow_up import diagnosed, last_contact
+from liverrisk.risk.follow_up import diagnosed, last_contact, work_up_from
 from liverrisk.risk.landmarks import UNTREATED
 from liverrisk.risk.visits import ANALYTES, detail_on, known_on
 from liverrisk.stats.survival import CAUSE, CENSORED, COMPETING
@@ -84,7 +84,8 @@ def _rows(tables: Tables) -> pd.DataFrame:
     cirrhotic = details[(details["field"] == "cirrhosis") & (details["value"] == "yes")]
     days = {
         "entered": pd.to_datetime(stated("enrolled")).reindex(people.index).fillna(first(records)),
-        "hcc_on": diagnosed(tables),
+        "hcc_on": (found := diagnosed(tables)),
+        "work_up_on": work_up_from(found, tables, at_least_days=0),
         "transplant_on": first(outcomes[outcomes["event"] == Event.TRANSPLANT]),
         "death_on": first(outcomes[outcomes["event"] == Event.DEATH]),
         "last_on": last_contact(tables),
@@ -133,7 +134,9 @@ def _follow_up(rows: pd.DataFrame) -> dict[str, Any]:
         end = ended.fillna(rows["last_on"])
         reasons = {
             "no date for this origin": rows["origin_on"].isna(),
-            "HCC by the start": (event == CAUSE) & (end <= start) & (name == "hcc"),
+            "HCC, or its work-up, by the start": (event == CAUSE)
+            & (rows["work_up_on"] <= start)
+            & (name == "hcc"),
             "no follow-up after the start": ~(end > start),
         }
         columns |= {

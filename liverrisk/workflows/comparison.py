@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from liverrisk.records.cohort import FIELDS, TODAYS, UNKNOWN, Endpoint
+from liverrisk.records.cohort import AT_ORIGIN, FIELDS, TODAYS, UNKNOWN, Endpoint
 from liverrisk.records.standing import CannotAssess
 from liverrisk.stats import incidence
 from liverrisk.stats.hazard_ratios import HazardRatio, hazard_ratios
-from liverrisk.stats.survival import CAUSE, COMPETING
+from liverrisk.stats.incidence import Followed
+from liverrisk.stats.survival import CAUSE, CENSORED, COMPETING
 from liverrisk.workflows.cohort import Cohort, followed
 
-FEWEST_TO_TEST = 5
+FEWEST_TO_TEST = FEWEST_AT_RISK = 5
 GROUP = "group"
 _DAY_YEARS = 1 / 365.25
 
@@ -40,8 +41,8 @@ def incidence_table(cohort: Cohort, years: float) -> list[dict[str, Any]]:
             incidence.aalen_johansen(own).at(years + _DAY_YEARS / 2),
             own.rate_per_100_years(),
         )
-        settled = own.event[own.years == own.years.max()].all() and own.years.max() <= years
-        known = at_risk > 0 or settled
+        reason = _why_no_incidence(own, at_risk, years)
+        known = reason is None
         table.append(
             {
                 "group": name,
@@ -53,13 +54,28 @@ def incidence_table(cohort: Cohort, years: float) -> list[dict[str, Any]]:
                 "incidence_interval": [at.low, at.high]
                 if known and not math.isnan(at.low)
                 else None,
-                "reason": None if known else "Nobody in this group was followed for that long.",
+                "reason": reason,
                 "person_years": float((own.years - own.entry).sum()),
                 "rate_per_100_years": rate.value,
                 "rate_interval": [rate.low, rate.high],
             }
         )
     return table
+
+
+def _why_no_incidence(own: Followed, at_risk: int, years: float) -> str | None:
+    """One event among the last few patients, or the first few to enter, would swing the curve."""
+    if thin_start(own):
+        return f"An early event fell when under {FEWEST_AT_RISK} had entered."
+    lost = ((own.event == CENSORED) & (own.years < years - _DAY_YEARS)).any()
+    if (lost or own.entry.any()) and at_risk < FEWEST_AT_RISK:
+        return f"Under {FEWEST_AT_RISK} were followed for that long."
+    return None
+
+
+def thin_start(own: Followed) -> bool:
+    times = own.event_times
+    return bool((own.at_risk(times[times < own.entry.max()]) < FEWEST_AT_RISK).any())
 
 
 def difference(cohort: Cohort) -> tuple[str, float] | CannotAssess:
@@ -132,5 +148,15 @@ def cox(cohort: Cohort, names: Sequence[str]) -> CoxFit:
                 f"{'Group' if name == GROUP else FIELDS[name].label}: {level} against {levels[0]}"
             ] = rows[name].astype(str) == level
     own = followed(rows)
-    fitted = hazard_ratios(pd.DataFrame(terms, rows.index), own)
+    labels = {GROUP: "the group", **AT_ORIGIN}
+    flat = [
+        labels[name]
+        for name in names
+        if cohort.rows[name][cohort.rows[name].astype(str) != UNKNOWN].nunique() < 2
+    ]
+    fitted: list[HazardRatio] | CannotAssess = CannotAssess(
+        f"Unknown, or the same in everyone: {', '.join(flat)}. Remove it."
+    )
+    if not flat:
+        fitted = hazard_ratios(pd.DataFrame(terms, rows.index), own)
     return CoxFit(fitted, len(rows), int((own.event == CAUSE).sum()), int((~complete).sum()))

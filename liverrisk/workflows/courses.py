@@ -10,6 +10,7 @@ from liverrisk.records.labs import Analyte
 from liverrisk.records.views import ALL_VIEWS
 from liverrisk.registry import reading
 from liverrisk.registry.database import Registry
+from liverrisk.stats.survival import CAUSE
 from liverrisk.ultrasound.studies import by_view_group
 from liverrisk.workflows.heads import load_scored
 
@@ -29,7 +30,9 @@ class Trajectories:
 def matched_sets(rows: pd.DataFrame) -> tuple[pd.DataFrame, int]:
     """Controls are of the same sex and cause, within five years of age, and were free of HCC and
     still followed as long after the origin as their case was diagnosed. Each is used once."""
-    cases = rows[rows["hcc_on"] > rows["origin_on"]].nlargest(MOST_CASES, "hcc_on")
+    cases = rows[(rows["hcc_excluded"] == "") & (rows["hcc_event"] == CAUSE)].nlargest(
+        MOST_CASES, "hcc_on"
+    )
     free = rows[rows["hcc_on"].isna()]
     until = (free[["transplant_on", "last_on"]].min(axis=1) - free["origin_on"]).to_numpy()
     kind = (free["sex"].astype(str) + free["aetiology"].astype(str)).to_numpy()
@@ -121,11 +124,15 @@ def embedding_map(registry: Registry, rows: pd.DataFrame) -> pd.DataFrame:
         return pd.DataFrame()
     studies = by_view_group(images)
     studies = studies[studies["view_group"] == ALL_VIEWS].merge(
-        rows[["patient_key", "patient_id", "hcc_on", "transplant_on", "death_on"]]
+        rows[["patient_key", "patient_id", "hcc_event", "transplant_on", "death_on"]]
     )
     vectors = np.stack(studies["embedding"].tolist())
     places, sizes, _ = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False)
-    ended = [studies[f"{each}_on"].notna() for each in ("hcc", "transplant", "death")]
+    ended = [
+        studies["hcc_event"] == CAUSE,
+        studies["transplant_on"].notna(),
+        studies["death_on"].notna(),
+    ]
     return studies[["patient_id"]].assign(
         x=places[:, 0] * sizes[0],
         y=places[:, 1] * sizes[1],

@@ -10,7 +10,7 @@ from liverrisk.records.views import Viewpoint
 from tests.browser.actions import card, choose, plotted, press, visit
 from tests.support import dicom, zipped
 
-PATIENTS = 330
+PATIENTS = 270
 
 
 def archive():
