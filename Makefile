@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo serve test check
+.PHONY: demo serve test test-all check
 
 demo: .venv/installed
 	LIVERRISK_DB= $(BIN)/liverrisk demo
@@ -10,6 +10,9 @@ serve: .venv/installed
 	$(BIN)/liverrisk serve
 
 test: .venv/installed-dev
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 -m "not long"
+
+test-all: .venv/installed-dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
 
 check: .venv/installed-dev

@@ -63,6 +63,7 @@ def test_the_wheel_imports_scores_and_reviews(installed, shared, byra, tmp_path)
     )
 
 
+@pytest.mark.long
 def test_the_wheel_trains_and_activates_a_model(installed, demo_file, tmp_path):
     db = ("--db", shutil.copy(demo_file, tmp_path))
     assert installed.run("demo", "--build-only", *db)[1]["built"] is False
@@ -149,6 +150,7 @@ def test_plain_text_output(demo_file, tmp_path):
 
 
 @pytest.mark.parametrize("task", ["fibrosis", "steatosis", "views"])
+@pytest.mark.long
 def test_heads_train_on_the_demo(demo_file, tmp_path, task):
     code, trained = cli("train", task, "--db", shutil.copy(demo_file, tmp_path))
     assert (code, trained["task"], trained["activated"], trained["simulated"]) == (

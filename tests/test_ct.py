@@ -111,6 +111,7 @@ def test_a_held_out_scan_is_segmented_on_its_own_grid_however_it_is_stored(share
     )
 
 
+@pytest.mark.long
 def test_the_portal_phase_of_a_real_study_is_the_one_segmented(shared, tmp_path):
     folder = shared / "data" / "ct" / "multiphase"
     found = cli("segment-ct", folder / "19980314", "--out", tmp_path / "mask.nii")[1]
@@ -284,6 +285,7 @@ def test_kappa_is_scikit_learns():
 
 
 @pytest.mark.parametrize("signal", [3, 0])
+@pytest.mark.long
 def test_the_assistant_is_refitted_on_readers_answers_and_used_only_if_it_agrees(tmp_path, signal):
     rng, db = np.random.default_rng(0), ("--db", tmp_path / "r.duckdb")
     with Registry(db[1]) as registry:

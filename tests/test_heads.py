@@ -193,6 +193,7 @@ def test_a_steatosis_head_rescores_the_whole_trend_and_can_be_put_away(empty):
     assert studies_of(empty, "P3") == before
 
 
+@pytest.mark.long
 def test_views_and_contours_are_learned_from_what_people_recorded(empty):
     clinic = Clinic(empty, 51)
     for n in range(50):

@@ -67,6 +67,7 @@ def test_informative_images_gain_and_a_patient_without_one_gets_the_clinical_mod
     assert "Outside the range" in model.predict(strange, "v")[0].why_not_higher
 
 
+@pytest.mark.long
 def test_images_from_recent_years_alone_are_not_taken_for_selective():
     def since_2020(rng, rows, scores, embeddings):
         recent, until = rows.index % 3 > 0, rng.uniform(0.5, 4, PATIENTS)

@@ -91,6 +91,7 @@ def test_calibration_and_net_benefit_of_known_risks():
 
 
 @pytest.mark.parametrize("linear", [True, False])
+@pytest.mark.long
 def test_known_hazards_are_recovered(linear):
     """The slope is a mean of three, since even 1,000 events leave it uncertain by 0.05."""
     (fresh, truth), slopes = cohort(30_000, 99, linear=linear), []

@@ -1,5 +1,6 @@
 """A real CT, from upload to signed minutes and a task on the worklist."""
 
+import pytest
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
@@ -9,6 +10,7 @@ from tests.support import zipped
 PATIENT = "patient_id,birth_date,sex,aetiology,cirrhosis\nHCC_007,1940-01-01,male,hepatitis C,yes\n"
 
 
+@pytest.mark.long
 def test_a_real_ct_goes_from_upload_to_signed_minutes(page, installed, shared, tmp_path):
     study = shared / "data" / "ct" / "multiphase" / "19971227"
     files = {str(each.relative_to(study)): each.read_bytes() for each in study.glob("*/*")}

@@ -38,6 +38,7 @@ def test_a_demo_patient_has_a_fused_risk(page, demo_url):
     expect(page.locator("h1")).to_have_text("Demo Case 3")
 
 
+@pytest.mark.long
 def test_the_example_files_can_be_uploaded(page, demo_url):
     visit(page, f"{demo_url}/upload")
     press(page, "Try the example files")
@@ -59,6 +60,7 @@ def test_a_lesion_candidate_can_be_looked_at_and_dismissed(page, demo_url):
     expect(candidate).to_have_count(before - 1)
 
 
+@pytest.mark.long
 def test_a_stage_is_shown_only_once_a_person_activates_its_head(page, demo_url):
     visit(page, f"{demo_url}/models")
     page.get_by_role("tab", name="in this registry").click()

@@ -17,6 +17,7 @@ def db(tmp_path):
     return tmp_path / "clinic.duckdb"
 
 
+@pytest.mark.long
 def test_answers_given_in_the_preview_serve_the_inbox_too(installed, page, db, tmp_path):
     inbox = tmp_path / "inbox"
     (inbox / "county").mkdir(parents=True)

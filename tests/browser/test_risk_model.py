@@ -3,6 +3,7 @@
 from datetime import date, timedelta
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from liverrisk.phantom.liver import Liver, render
@@ -10,7 +11,7 @@ from liverrisk.records.views import Viewpoint
 from tests.browser.actions import card, choose, plotted, press, visit
 from tests.support import dicom, zipped
 
-PATIENTS = 270
+PATIENTS = 330
 
 
 def archive():
@@ -43,6 +44,7 @@ def archive():
     return zipped(files | {f"{name}.csv": "\n".join(rows) for name, rows in tables.items()})
 
 
+@pytest.mark.long
 def test_an_archive_becomes_an_activated_fusion(page, installed, tmp_path):
     db = ("--db", tmp_path / "r.duckdb")
     (tmp_path / "archive.zip").write_bytes(archive())
