@@ -65,19 +65,24 @@ def counts(registry: Registry, selection: Selection) -> dict[str, dict[str, int]
             ),
         ]
     )
-    histograms = ", ".join(
-        f"histogram({name}_band) FILTER (misses IN (0, {bits.get(name, 0)}))" for name in FIELDS
-    )
-    (found,) = registry.rows(
-        f"""SELECT {histograms} FROM (
-                SELECT *, {misses} AS misses FROM cohort
-                WHERE origin = ? AND {selection.endpoint.name}_excluded = '')
-            WHERE misses & (misses - 1) = 0""",
+    # One count over every field's bands is quicker than a histogram for each field.
+    starts = {name: 1000 * place for place, name in enumerate(FIELDS)}
+    cells = ", ".join(f"{start} + {name}_band" for name, start in starts.items())
+    found = registry.rows(
+        f"""SELECT misses, cell, count(*) FROM (
+                SELECT {misses} AS misses, unnest([{cells}]) AS cell FROM cohort
+                WHERE origin = ? AND {selection.endpoint.name}_excluded = ''
+                    AND bit_count(misses) <= 1)
+            GROUP BY ALL""",
         str(selection.origin),
     )
+    patients = {(missed, cell): count for missed, cell, count in found}
     return {
-        name: {band: (own or {}).get(place, 0) for place, band in enumerate(FIELDS[name].bands)}
-        for name, own in zip(FIELDS, found, strict=True)
+        name: {
+            band: sum(patients.get((missed, cell), 0) for missed in {0, bits.get(name, 0)})
+            for cell, band in enumerate(FIELDS[name].bands, start)
+        }
+        for name, start in starts.items()
     }
 
 
