@@ -3,6 +3,7 @@
 from datetime import date, timedelta
 
 import pypdf
+import pytest
 from dateutil.relativedelta import relativedelta
 from playwright.sync_api import expect
 
@@ -25,6 +26,7 @@ def record(page, kind, day, *choices):
     return form
 
 
+@pytest.mark.long
 def test_from_overdue_to_the_repeat_ct(installed, page, tmp_path):
     db = ("--db", tmp_path / "clinic.duckdb")
     with Registry(db[1]) as registry:
