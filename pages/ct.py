@@ -7,19 +7,13 @@ from liverrisk.registry.jobs import JobKind
 from liverrisk.ui import ct_reading, ct_study, ct_viewer, patient_summary
 from liverrisk.ui.jobs import show_job
 from liverrisk.ui.page import enter, plain
-from liverrisk.ui.picker import REVIEWED, UPLOADING, choose_patient, open_patient
+from liverrisk.ui.picker import UPLOADING, open_patient, patient_bar
 from liverrisk.workflows import lirads_assistant
 from liverrisk.workflows.ct_studies import OpenStudy, job_subject, request_analyses, studies_of
 from liverrisk.workflows.patients import history_of
 
 clinic = enter()
-who, tools = st.columns(2, vertical_alignment="center")
-toolbar = tools.container(horizontal=True, vertical_alignment="center", gap="xsmall")
-with toolbar:
-    patient_id = choose_patient(clinic, REVIEWED, "Search by ID or name", labelled=False)
-if patient_id is None:
-    who.title("Choose a patient", anchor=False)
-    st.stop()
+patient_id, who, toolbar = patient_bar(clinic)
 
 history = history_of(clinic.registry, patient_id, clinic.today)
 with who.container(gap=None):

@@ -15,19 +15,13 @@ from liverrisk.ui.clinic_day import show_stepper
 from liverrisk.ui.next_step import show_plan
 from liverrisk.ui.page import download, enter
 from liverrisk.ui.patient_form import edit_dialog
-from liverrisk.ui.picker import REVIEWED, UPLOADING, choose_patient, open_patient
+from liverrisk.ui.picker import UPLOADING, open_patient, patient_bar
 from liverrisk.ui.record_forms import KINDS, kind_of, record_dialog
 from liverrisk.workflows.review import review
 from liverrisk.workflows.tracking import remember_shown
 
 clinic = enter()
-who, tools = st.columns(2, vertical_alignment="center")
-toolbar = tools.container(horizontal=True, vertical_alignment="center", gap="xsmall")
-with toolbar:
-    patient_id = choose_patient(clinic, REVIEWED, "Search by ID or name", labelled=False)
-if patient_id is None:
-    who.title("Choose a patient", anchor=False)
-    st.stop()
+patient_id, who, toolbar = patient_bar(clinic)
 
 patient = review(clinic.registry, patient_id, clinic.today)
 remember_shown(clinic.registry, patient)

@@ -3,6 +3,7 @@
 from typing import NoReturn
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from liverrisk.ui.page import Clinic
 from liverrisk.workflows.patients import directory
@@ -60,3 +61,15 @@ def choose_patient(
     )
     st.session_state[f"last {key}"] = (st.context.url, patient_id)
     return patient_id
+
+
+def patient_bar(clinic: Clinic) -> tuple[str, DeltaGenerator, DeltaGenerator]:
+    """The patient, and places for their name and tools. The page stops until one is chosen."""
+    who, tools = st.columns(2, vertical_alignment="center")
+    toolbar = tools.container(horizontal=True, vertical_alignment="center", gap="xsmall")
+    with toolbar:
+        patient_id = choose_patient(clinic, REVIEWED, "Search by ID or name", labelled=False)
+    if patient_id is None:
+        who.title("Choose a patient", anchor=False)
+        st.stop()
+    return patient_id, who, toolbar
