@@ -410,3 +410,9 @@ def test_a_shrinking_target_does_not_hide_what_else_happened(registry, before, a
     recorder(registry).treatment(date(2026, 2, 1), Therapy.TACE, "", date(2026, 3, 15), "Radiology")
     recorder(registry).reading(SCANNED, Modality.CT, after)
     assert said in response_text(response_to_treatment(history(registry)))
+
+
+def test_a_studys_size_belongs_to_its_category(registry):
+    cyst = lesion(40, "", 2, Appearance.DEFINITELY_BENIGN)
+    report = read(registry, lesion(12, "yny"), cyst)
+    assert (report.category, report.largest_mm) == ("LR-4", 12)

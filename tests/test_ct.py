@@ -26,6 +26,7 @@ from liverrisk.registry.database import Registry
 from liverrisk.training.ct_evaluate import as_volume
 from liverrisk.training.ct_slices import ct_scans
 from liverrisk.workflows import lirads_assistant
+from liverrisk.workflows.corrections import remove
 from liverrisk.workflows.ct_analysis import analyse_waiting
 from liverrisk.workflows.ct_studies import OpenStudy, studies_of
 from liverrisk.workflows.preview import Choices, prepare
@@ -262,6 +263,13 @@ def test_answers_changed_after_seeing_a_suggestion_do_not_teach_the_model(opened
     (second,) = study.with_links(Reading((lesion(36, "yyy"),)), links, {1: first}, {1}).lesions
     (prompted,) = study.with_links(Reading((lesion(36, "yyy"),)), links, {}, {1}).lesions
     assert (second.imaged.unaided, prompted.imaged.unaided) == (first.features, None)
+
+    day = study.study.date
+    recorder(study.registry).reading(day, Modality.CT, Reading((first,)))
+    (report,) = history(study.registry).reports
+    remove(study.registry, "tester", "reports", [report.fact_id], "To type it again")
+    (again,) = study.with_links(Reading((lesion(36, "yyy"),)), links, {}, set()).lesions
+    assert again.imaged.unaided is None
 
 
 def test_a_real_registry_refuses_the_phantom(registry):

@@ -114,3 +114,15 @@ def save_analysis(registry: Registry, study: Study, analysis: Analysis) -> None:
             "INSERT INTO ct_analyses VALUES (?, ?, ?, ?)",
             [*which, study.state, ANALYSIS_JSON.dump_json(analysis).decode()],
         )
+
+
+def was_read(registry: Registry, study: Study) -> bool:
+    """Even if that reading has since been removed."""
+    return bool(
+        registry.rows(
+            """FROM reports WHERE patient_key = ? AND date = ? AND modality = 'CT'
+                   AND findings IS NOT NULL""",
+            study.patient_key,
+            study.date,
+        )
+    )

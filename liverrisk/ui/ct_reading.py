@@ -70,6 +70,6 @@ def show_reading(
                 report.fact_id if report else None,
                 reason,
             )
-            seen = set(outlines if report else revealed)
-            recorder.reading(day, Modality.CT, study.with_links(reading, links, read, seen))
+            linked = study.with_links(reading, links, read, set(revealed))
+            recorder.reading(day, Modality.CT, linked)
             done("Reading saved.")

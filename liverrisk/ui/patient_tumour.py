@@ -34,7 +34,7 @@ def show_lesions(clinic: Clinic, history: History) -> None:
         st.text(f"{treatment.date} · {treatment.text}")
     if response := response_to_treatment(history):
         st.markdown(f"**mRECIST:** {plain(response_text(response))}")
-    if st.button("Open the CT"):
+    if history.cts and st.button("Open the CT"):
         open_ct(history.patient_id)
     meetings = {each.meeting_id: each for each in board.meetings(clinic.registry)}
     for case in reversed(board.cases(clinic.registry, patient_key=history.key)):

@@ -145,11 +145,13 @@ class OpenStudy:
         if len({each.number for each in links.values()}) < len(links):
             raise RefusedError("Two observations have the same outline.")
 
+        was_read = ct.was_read(self.registry, self.study)
+
         def linked(lesion: LesionReading) -> LesionReading:
             if not (outline := links.get(lesion.number)):
                 return replace(lesion, imaged=None)
             unaided = lesion.features or None
-            if outline.number in revealed:
+            if was_read or outline.number in revealed:
                 before = read.get(outline.number)
                 unaided = before.imaged.unaided if before and before.imaged else None
             return replace(lesion, imaged=self._imaged(outline, unaided))

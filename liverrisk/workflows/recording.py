@@ -97,15 +97,16 @@ class Recorder:
             reading = readings.checked(
                 history, self._checked(day), modality, reading, self.replaces
             )
+            category = lirads.overall(reading)
+            # The two are shown together, so a larger cyst must not lend its size to an LR-4.
+            sizes_mm = [each.size_mm for each in reading.lesions if each.category is category]
             self._append(
                 batch,
                 "reports",
                 day,
                 modality=str(modality),
-                category=str(lirads.overall(reading)),
-                largest_mm=max(
-                    filter(None, (each.size_mm for each in reading.lesions)), default=None
-                ),
+                category=str(category),
+                largest_mm=max(filter(None, sizes_mm), default=None),
                 findings=READING_JSON.dump_json(reading).decode(),
             )
 
