@@ -6,38 +6,60 @@ from contextlib import asynccontextmanager
 import streamlit as st
 
 from liverrisk import settings
+from liverrisk.records.access import Role
 from liverrisk.registry.database import Registry
 from liverrisk.service.background import running
-from liverrisk.ui import server
-from liverrisk.ui.page import ICON, STYLE
+from liverrisk.ui import door, gate, server
+from liverrisk.ui.page import ICON, STYLE, show_failure
+from liverrisk.workflows.backups import Schedule
+
+PAGES = (
+    ("worklist", "Worklist", "list", Role.VIEWER),
+    ("patient", "Patient", "person", Role.VIEWER),
+    ("ct", "CT", "radiology", Role.VIEWER),
+    ("board", "Tumour board", "groups", Role.VIEWER),
+    ("cohort", "Cohort", "query_stats", Role.VIEWER),
+    ("upload", "Upload", "upload", Role.CLINICIAN),
+    ("imports", "Imports", "inbox", Role.CLINICIAN),
+    ("models", "Models", "model_training", Role.VIEWER),
+    ("admin", "Administration", "settings", Role.ADMINISTRATOR),
+)
+"""The roles here only tidy the menu. Each page calls the guard itself."""
 
 
 def main() -> None:
     st.set_page_config("LiverRisk", ICON, layout="wide")
     st.html(STYLE)
+    actor = door.current_actor()
     pages = [
-        st.Page("pages/worklist.py", title="Worklist", icon=":material/list:", default=True),
-        st.Page("pages/patient.py", title="Patient", icon=":material/person:"),
-        st.Page("pages/ct.py", title="CT", icon=":material/radiology:"),
-        st.Page("pages/board.py", title="Tumour board", icon=":material/groups:"),
-        st.Page("pages/cohort.py", title="Cohort", icon=":material/query_stats:"),
-        st.Page("pages/upload.py", title="Upload", icon=":material/upload:"),
-        st.Page("pages/imports.py", title="Imports", icon=":material/inbox:"),
-        st.Page("pages/models.py", title="Models", icon=":material/model_training:"),
-        st.Page("pages/admin.py", title="Settings", icon=":material/settings:"),
+        st.Page(
+            f"pages/{name}.py",
+            title=title,
+            icon=f":material/{icon}:",
+            default=name == PAGES[0][0],
+            visibility="visible" if actor and actor.has(role) else "hidden",
+        )
+        for name, title, icon, role in PAGES
     ]
-    st.navigation(pages, position="top").run()
+    st.navigation(pages, position="top" if actor else "hidden").run()
 
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
-    with (
-        Registry(settings.registry_path()) as registry,
-        running(registry, settings.inbox_path()),
-        server.serving(registry),
-    ):
-        yield
+    with Registry(settings.registry_path()) as registry:
+        inbox, backups = settings.inbox_path(), Schedule(registry, chosen.backups)
+        with (
+            running(registry, inbox, backups),
+            server.serving(server.Served(registry, chosen.sign_in, inbox, backups)),
+        ):
+            yield
 
 
-server.insist_on_safe_settings()
-app = st.App(main, lifespan=lifespan, middleware=server.MIDDLEWARE)
+chosen = server.safe_settings()
+app = st.App(
+    main,
+    secrets=server.login_secrets(chosen.sign_in),
+    lifespan=lifespan,
+    middleware=gate.middleware(chosen.sign_in),
+    on_script_error=show_failure,
+)

@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 
 from liverrisk.intake.sources import sources_at
+from liverrisk.records.access import Actor, Role
 from liverrisk.records.labs import Analyte
 from liverrisk.registry.database import Registry
 from liverrisk.workflows.preview import Choices, prepare
 from liverrisk.workflows.saving import Summary, save
 
+ACTOR = Actor("benchmark", Role.ADMINISTRATOR)
 VISITS = 20
 TYPICAL = {
     Analyte.AFP: 4, Analyte.PLATELETS: 150, Analyte.ALBUMIN: 38, Analyte.BILIRUBIN: 18,
@@ -62,9 +64,7 @@ def write_clinic(folder: Path, patients: int) -> None:
 
 def import_path(registry: Registry, path: Path) -> Summary:
     today = date.today()
-    summary = save(
-        registry, prepare(registry, sources_at(path), Choices(), today), "benchmark", today
-    )
+    summary = save(registry, prepare(registry, sources_at(path), Choices(), today), ACTOR, today)
     assert not summary.refused, summary.refused[0]
     return summary
 

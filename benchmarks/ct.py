@@ -10,7 +10,7 @@ import numpy as np
 import SimpleITK as sitk
 import torch
 
-from benchmarks.common import import_path, peak_mb, seconds
+from benchmarks.common import ACTOR, import_path, peak_mb, seconds
 from benchmarks.deformation import deformed, mean_error_mm
 from liverrisk.ct.grid import as_image
 from liverrisk.ct.network import WINDOW_HU
@@ -34,7 +34,7 @@ from liverrisk.workflows.patients import add_patient
 folder = Path(sys.argv[1])
 slices = list(filter(None, map(read_ct_slice, sources_at(folder))))
 with tempfile.TemporaryDirectory() as scratch, Registry(Path(scratch) / "r.duckdb") as registry:
-    add_patient(registry, "benchmark", str(slices[0].header.patient_id), {}, date.today())
+    add_patient(registry, ACTOR, str(slices[0].header.patient_id), {}, date.today())
     done: list[tuple[Study, Analysis]] = []
     taken = seconds(lambda: import_path(registry, folder)) + seconds(
         lambda: done.extend(analyse_waiting(registry))

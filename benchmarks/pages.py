@@ -7,11 +7,13 @@ from statistics import median
 
 from streamlit.testing.v1 import AppTest
 
-from benchmarks.common import import_path, seconds, write_clinic
+from benchmarks.common import ACTOR, import_path, seconds, write_clinic
 from liverrisk.registry.database import Registry
-from liverrisk.settings import shipped
+from liverrisk.settings import Backups, shipped
+from liverrisk.ui import door
 from liverrisk.ui.picker import REVIEWED
-from liverrisk.ui.server import serving
+from liverrisk.ui.server import Served, serving
+from liverrisk.workflows.backups import Schedule
 from liverrisk.workflows.follow_up import FollowUp
 from liverrisk.workflows.worklist import refresh
 
@@ -24,7 +26,8 @@ def page_seconds(registry: Registry, name: str, *, after_a_write: bool) -> float
     for number in range(_RUNS):
         patient_id = f"{number:06d}"
         if after_a_write:
-            FollowUp(registry, "benchmark", patient_id, date.today()).assign(name)
+            follow_up = FollowUp(registry, ACTOR, patient_id, date.today())
+            follow_up.assign(name, follow_up.plan().owner)
         page = AppTest.from_file(str(shipped("pages") / f"{name}.py"), default_timeout=120)
         page.session_state[f"next {REVIEWED}"] = patient_id
         times.append(seconds(page.run))
@@ -36,7 +39,11 @@ def measured(folder: Path, patients: int) -> dict[str, float]:
     write_clinic(folder, patients)
     with Registry(folder.with_suffix(".duckdb")) as registry:
         import_path(registry, folder)
-    with Registry(folder.with_suffix(".duckdb")) as registry, serving(registry):
+    with (
+        Registry(folder.with_suffix(".duckdb")) as registry,
+        serving(Served(registry, None, None, Schedule(registry, Backups()))),
+    ):
+        door.name_for_today(ACTOR.name)
         times = {"Every plan, once a day": seconds(lambda: refresh(registry, date.today()))}
         for name in ("patient", "worklist"):
             times[f"The {name} page"] = page_seconds(registry, name, after_a_write=False)

@@ -1,17 +1,15 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is quick."""
 
-import getpass
-import os
 import sys
 from datetime import date, datetime
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any
 
 import typer
 
-from liverrisk import settings
+from liverrisk import logs, settings
 from liverrisk.commands.common import (
     AsJson,
     AsOf,
@@ -19,10 +17,13 @@ from liverrisk.commands.common import (
     day_option,
     existing,
     finish,
+    operator,
     progress_bars,
     refusals,
 )
+from liverrisk.commands.copies import copies
 from liverrisk.commands.model import model
+from liverrisk.commands.serve import serving
 from liverrisk.commands.train import train
 from liverrisk.records.cohort import AT_ORIGIN, Selection
 from liverrisk.records.errors import RefusedError
@@ -36,8 +37,15 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.add_typer(serving)
+app.add_typer(copies)
 app.add_typer(train, name="train")
 app.add_typer(model, name="model")
+
+
+def main() -> None:
+    logs.keep_patients_out()
+    app()
 
 
 class DateOrder(StrEnum):
@@ -52,54 +60,6 @@ class DecimalMark(StrEnum):
 
 def _pairs_option(metavar: str, description: str) -> Any:
     return typer.Option(metavar=metavar, help=f"{description} May be repeated.")
-
-
-Port = Annotated[int, typer.Option(min=1, max=65535)]
-
-
-@app.command()
-def demo(
-    db: Db = None,
-    port: Port = 8501,
-    build_only: Annotated[bool, typer.Option("--build-only", help="Build it, then stop.")] = False,
-    as_json: AsJson = False,
-) -> None:
-    """Build the simulated clinic once, then serve it."""
-    from liverrisk.demo.build import ensure_demo
-
-    path = db or settings.demo_path()
-    with refusals(as_json), progress_bars() as progress:
-        built = ensure_demo(path, date.today(), progress)
-    if build_only:
-        finish(
-            {"db": str(path), "built": built}, as_json, lambda _: f"The demo is ready in {path}."
-        )
-    _serve(path, "127.0.0.1", port)
-
-
-@app.command()
-def serve(
-    db: Db = None,
-    port: Port = 8501,
-    host: Annotated[str, typer.Option(help="127.0.0.1 or localhost.")] = "127.0.0.1",
-    inbox: Annotated[
-        Path | None,
-        typer.Option(
-            envvar=settings.INBOX_VARIABLE, exists=True, file_okay=False, help="Watch this folder."
-        ),
-    ] = None,
-) -> None:
-    """Serve a real registry, creating it if need be."""
-    from liverrisk.registry.database import Registry
-
-    path = db or settings.registry_path()
-    with refusals(as_json=False):
-        settings.check_local(host)
-        with Registry(path):
-            pass
-    if inbox:
-        os.environ[settings.INBOX_VARIABLE] = str(inbox.resolve())
-    _serve(path, host, port)
 
 
 @app.command("import")
@@ -157,7 +117,7 @@ def import_files(
         raise typer.BadParameter("--remember needs --source NAME.")
     if refused and (refused.exists() or not refused.parent.is_dir()):
         raise typer.BadParameter("--refused needs the name of a new file, in a folder that exists.")
-    viewpoint, today, actor = _viewpoint(view), date.today(), getpass.getuser()
+    viewpoint, today, actor = _viewpoint(view), date.today(), operator()
 
     with (
         refusals(as_json),
@@ -203,19 +163,21 @@ def withdraw(
     from liverrisk.workflows.corrections import withdraw_import
 
     with refusals(as_json), existing(db) as registry:
-        withdraw_import(registry, getpass.getuser(), import_id, reason)
+        withdraw_import(registry, operator(), import_id, reason)
     finish({"withdrawn": import_id}, as_json, lambda _: f"Import {import_id} is withdrawn.")
 
 
 @app.command()
 def patient(patient_id: str, db: Db = None, as_of: AsOf = None, as_json: AsJson = False) -> None:
     """Review one patient."""
+    from liverrisk.workflows import access
     from liverrisk.workflows.documents import patient_document
     from liverrisk.workflows.review import review
     from liverrisk.workflows.tracking import remember_shown
 
     with refusals(as_json), existing(db) as registry:
         reviewed = review(registry, patient_id, _day(as_of))
+        access.viewed(registry, operator(), "Patient, on the command line", [patient_id])
         if not as_of:
             remember_shown(registry, reviewed)
         document = patient_document(reviewed)
@@ -225,11 +187,14 @@ def patient(patient_id: str, db: Db = None, as_of: AsOf = None, as_json: AsJson 
 @app.command()
 def worklist(db: Db = None, as_of: AsOf = None, as_json: AsJson = False) -> None:
     """List who needs something done, most urgent first."""
+    from liverrisk.workflows import access
     from liverrisk.workflows.documents import worklist_document
     from liverrisk.workflows.worklist import as_of_day
 
     with refusals(as_json), existing(db) as registry:
-        document = worklist_document(as_of_day(registry, _day(as_of)))
+        rows = as_of_day(registry, _day(as_of))
+        access.viewed(registry, operator(), "Worklist, on the command line", rows["patient_id"])
+        document = worklist_document(rows)
         if registry.simulated:
             print(terminal.SIMULATED, file=sys.stderr)
     finish(document, as_json, terminal.worklist_text)
@@ -306,10 +271,3 @@ def _viewpoint(view: str | None) -> Viewpoint | None:
     if view is not None and view.lower() not in known:
         raise typer.BadParameter(f"--view is one of {', '.join([*ViewGroup, *Viewpoint])}.")
     return known.get((view or "").lower())
-
-
-def _serve(path: Path, host: str, port: int) -> NoReturn:
-    os.environ[settings.REGISTRY_VARIABLE] = str(path.resolve())
-    from liverrisk.ui.server import run_streamlit
-
-    run_streamlit(host, port)

@@ -1,56 +1,26 @@
-"""The choices that guidelines leave to a clinic."""
+"""The clinic's policy, the audit trail, putting records right, and backups."""
 
 import streamlit as st
 
-from liverrisk.clinical.afp import AFP_THRESHOLD_NG_ML
-from liverrisk.records.policy import Guideline, Policy
-from liverrisk.ui.page import day_input, done, enter, refusals
-from liverrisk.workflows.policy import policy_of, set_policy
+from liverrisk.records.access import Role
+from liverrisk.ui import audit_trail, backups, patient_rights, policy_form, refiling
+from liverrisk.ui.page import enter
 
-clinic = enter()
-st.title("Settings", anchor=False)
-current = policy_of(clinic.registry)
-with st.form("policy", width=720), refusals():
-    policy = Policy(
-        guideline=Guideline(
-            st.radio(
-                "Guideline",
-                list(Guideline),
-                list(Guideline).index(current.guideline),
-                captions=[
-                    "Ultrasound and AFP, with recall by LI-RADS ultrasound v2024.",
-                    "Ultrasound alone. A positive AFP still opens an alert.",
-                ],
-            )
-            or current.guideline
-        ),
-        afp_floor_ng_ml=st.number_input(
-            "AFP floor (ng/mL), a local policy",
-            0.0,
-            AFP_THRESHOLD_NG_ML,
-            current.afp_floor_ng_ml,
-            1.0,
-            help=(
-                "A doubling, or two rises in a row, opens an alert only from this level. 0 "
-                "applies the rule literally, which flags many stable patients."
-            ),
-        ),
-        go_live=day_input(
-            "Go-live date",
-            current.go_live,
-            clinic.today,
-            help="Older unread scans and long-lapsed recalls move to a list of their own.",
-        ),
-        ast_upper_limit_u_l=st.number_input(
-            "Your laboratory's upper limit of AST (U/L), for APRI",
-            10.0,
-            100.0,
-            current.ast_upper_limit_u_l,
-            1.0,
-        ),
-        clinic_name=st.text_input("Clinic's name, for letters", current.clinic_name),
-        clinic_contact=st.text_area("Its address and phone number", current.clinic_contact),
-    )
-    if st.form_submit_button("Save settings", type="primary"):
-        set_policy(clinic.registry, clinic.actor, policy, clinic.today)
-        done("Settings saved.")
+_TABS = {
+    "Clinic": policy_form.show_policy,
+    "Audit trail": audit_trail.show_audit_trail,
+    "Merge patients": refiling.show_merge,
+    "Move a study": refiling.show_move,
+    "Export a patient": patient_rights.show_export,
+    "Erase a patient": patient_rights.show_erasure,
+    "Backups": backups.show_backups,
+}
+
+clinic = enter(Role.ADMINISTRATOR)
+st.title("Administration", anchor=False)
+for tab, show in zip(
+    st.tabs(list(_TABS), key="administration", on_change="rerun"), _TABS.values(), strict=True
+):
+    if tab.open:
+        with tab:
+            show(clinic)

@@ -42,7 +42,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
             width=290,
         )
     with (
-        st.popover("New meeting", key=f"new meeting {len(known)}"),
+        st.popover("New meeting", key=f"new meeting {len(known)}", disabled=not clinic.may_record),
         st.form("new meeting", border=False),
         refusals(),
     ):

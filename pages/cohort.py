@@ -20,6 +20,7 @@ _VIEWS = {
 }
 
 clinic = enter()
+clinic.views("Cohort")
 with st.container(horizontal=True, vertical_alignment="bottom"):
     st.title("Cohort", anchor=False, width="stretch")
     outcome = st.selectbox(
@@ -61,6 +62,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
                 clinic.registry, clinic.actor, cohort.select(clinic.registry, selection), kind
             ),
             "research-export.zip",
+            lambda: cohort.select(clinic.registry, selection).rows["patient_id"],
         )
         st.caption(
             "This cohort's records, with keyed ids and shifted dates, and no names or free text."

@@ -2,20 +2,27 @@
 
 import streamlit as st
 
-from liverrisk.registry import jobs
 from liverrisk.registry.jobs import JobKind
 from liverrisk.ui import ct_reading, ct_study, ct_viewer, patient_summary
 from liverrisk.ui.jobs import show_job
-from liverrisk.ui.page import enter, plain
+from liverrisk.ui.markdown import plain
+from liverrisk.ui.page import enter
 from liverrisk.ui.picker import UPLOADING, open_patient, patient_bar
 from liverrisk.workflows import lirads_assistant
-from liverrisk.workflows.ct_studies import OpenStudy, job_subject, request_analyses, studies_of
+from liverrisk.workflows.ct_studies import (
+    OpenStudy,
+    analyse_again,
+    job_subject,
+    request_analyses,
+    studies_of,
+)
 from liverrisk.workflows.patients import history_of
 
 clinic = enter()
 patient_id, who, toolbar = patient_bar(clinic)
 
 history = history_of(clinic.registry, patient_id, clinic.today)
+clinic.views("CT", [patient_id])
 with who.container(gap=None):
     patient_summary.show_identity(history)
 studies = [
@@ -27,7 +34,7 @@ if not studies:
         "No CT is stored for this patient. A radiologist's findings can be typed under **Record** "
         "on their page."
     )
-    if st.button("Upload a CT", icon=":material/upload:"):
+    if clinic.may_record and st.button("Upload a CT", icon=":material/upload:"):
         open_patient(patient_id, UPLOADING)
     st.stop()
 
@@ -42,13 +49,14 @@ with toolbar:
         width=200,
     )
     study = studies[place]
-    ct_study.show_removal(study)
+    if clinic.may_record:
+        ct_study.show_removal(study)
 if study.study.analysis is None:
-    request_analyses(clinic.registry, clinic.actor)
+    request_analyses(clinic.registry)
     if not show_job(clinic, JobKind.ANALYSE_CT, subject=job_subject(study.study)) and st.button(
         "Try again"
     ):
-        jobs.submit(clinic.registry, JobKind.ANALYSE_CT, clinic.actor, job_subject(study.study))
+        analyse_again(clinic.registry, study.study)
         st.rerun()
     st.stop()
 

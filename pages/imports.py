@@ -2,13 +2,15 @@
 
 import streamlit as st
 
-from liverrisk.settings import inbox_path
+from liverrisk.records.access import Role
 from liverrisk.ui import import_history, queues
 from liverrisk.ui.page import enter
+from liverrisk.ui.server import served
 from liverrisk.workflows import corrections, inbox
 
-clinic = enter()
+clinic = enter(Role.CLINICIAN)
 st.title("Imports", anchor=False)
+clinic.views("Imports")
 held = corrections.held_labs(clinic.registry)
 waiting = corrections.waiting_images(clinic.registry)
 troubled = inbox.problems(clinic.registry)
@@ -18,7 +20,7 @@ with st.expander(f"Implausible results: {len(held):,}", expanded=len(held) > 0):
 with st.expander(f"Images to match: {waiting['sha256'].nunique():,}", expanded=len(waiting) > 0):
     queues.show_waiting_images(clinic, waiting)
 with st.expander(f"Inbox files with problems: {len(troubled):,}", expanded=len(troubled) > 0):
-    queues.show_inbox(clinic, inbox_path(), troubled)
+    queues.show_inbox(clinic, served().inbox, troubled)
 with st.expander("Saved answers"):
     import_history.show_saved_answers(clinic)
 st.subheader("Past imports", anchor=False)

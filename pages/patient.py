@@ -24,6 +24,7 @@ clinic = enter()
 patient_id, who, toolbar = patient_bar(clinic)
 
 patient = review(clinic.registry, patient_id, clinic.today)
+clinic.views("Patient", [patient_id])
 remember_shown(clinic.registry, patient)
 
 
@@ -35,15 +36,18 @@ def as_pdf() -> bytes:
 
 with who.container(gap=None):
     patient_summary.show_identity(patient.history)
-with toolbar:
-    if kind := st.menu_button("Record", KINDS, icon=":material/add:"):
-        unread = [scan.date for scan in scans_of(patient.history).unread if kind_of(scan) == kind]
-        record_dialog(clinic, patient_id, kind, unread[-1] if unread else None)
-    if st.button("Edit", icon=":material/edit:"):
-        edit_dialog(clinic, patient.history.patient)
-    if st.button("Upload", icon=":material/upload:"):
-        open_patient(patient_id, UPLOADING)
-    download("PDF", as_pdf, "review.pdf")
+if clinic.may_record:
+    with toolbar:
+        if kind := st.menu_button("Record", KINDS, icon=":material/add:"):
+            unread = [
+                scan.date for scan in scans_of(patient.history).unread if kind_of(scan) == kind
+            ]
+            record_dialog(clinic, patient_id, kind, unread[-1] if unread else None)
+        if st.button("Edit", icon=":material/edit:"):
+            edit_dialog(clinic, patient.history.patient)
+        if st.button("Upload", icon=":material/upload:"):
+            open_patient(patient_id, UPLOADING)
+        download("PDF", as_pdf, "review.pdf", [patient_id])
 
 show_stepper(patient_id)
 show_plan(clinic, patient_id, patient.plan)

@@ -7,6 +7,7 @@ import streamlit as st
 
 from liverrisk.demo.examples import example_files, example_zip
 from liverrisk.intake.sources import Source
+from liverrisk.records.access import Role
 from liverrisk.records.views import Viewpoint
 from liverrisk.ui import upload_preview, upload_questions, upload_saving
 from liverrisk.ui.lab_form import typed_results
@@ -18,13 +19,14 @@ from liverrisk.workflows.patients import history_of
 from liverrisk.workflows.preview import Choices
 from liverrisk.workflows.sources import saved_answers, saved_sources
 
-clinic = enter()
+clinic = enter(Role.CLINICIAN)
 st.title("Upload", anchor=False)
 with st.container(horizontal=True, vertical_alignment="bottom"):
     patient_id = choose_patient(clinic, UPLOADING, "Whoever the files name")
     if st.button("New patient", icon=":material/person_add:"):
         add_dialog(clinic)
     if patient_id and st.button("Edit", icon=":material/edit:"):
+        clinic.views("Patient", [patient_id])
         edit_dialog(clinic, history_of(clinic.registry, patient_id, clinic.today).patient)
     draft = draft_for(patient_id)
     day = day_input(
@@ -83,6 +85,7 @@ with refusals():
     answers = {table: given for table, given in draft.answers.items() if given}
     choices = Choices(patient_id, day, viewpoint, saved, answers, typed)
     preview = draft.preview(clinic, sources, choices)
+    clinic.views("Upload preview", upload_preview.contents(preview))
     upload_questions.show_questions(draft, preview)
     upload_preview.show_refused(preview)
     upload_preview.show_whose(preview)

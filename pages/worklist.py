@@ -20,7 +20,8 @@ if clinic.registry.simulated:
     show_stories(STORIES)
 with st.spinner("Working out each patient's next step"):
     refresh(clinic.registry, clinic.today)
-show_unmatched(clinic)
+if clinic.may_record:
+    show_unmatched(clinic)
 
 loose_ends = worklist.counts(clinic.registry, LOOSE_ENDS)
 main, day, old = st.tabs(["Needs action", "Clinic day", f"Before go-live: {loose_ends[None]:,}"])

@@ -7,8 +7,10 @@ import pytest
 from hypothesis import settings
 
 from liverrisk.registry.database import Registry
+from tests.formats import LATEST, unpacked
 from tests.support import PATIENTS, ROOT, Installed, bring, need
 
+os.environ["LIVERRISK_SETTINGS"] = os.devnull  # Never this computer's own.
 settings.register_profile("quick", derandomize=True, max_examples=150, deadline=None, database=None)
 settings.load_profile("quick")
 
@@ -44,6 +46,13 @@ def registry(empty):
     """With patients 007 and A2."""
     assert bring(empty, PATIENTS).stored == 2
     return empty
+
+
+@pytest.fixture
+def lived_in(tmp_path):
+    """With every kind of record, for patients 007 and A2: see `formats.make`."""
+    with Registry(unpacked(LATEST, tmp_path / "registry.duckdb")) as registry:
+        yield registry
 
 
 @pytest.fixture(scope="session")

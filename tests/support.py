@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import openpyxl
 import pytest
@@ -23,12 +24,14 @@ from typer.testing import CliRunner
 
 from liverrisk.cli import app
 from liverrisk.intake.sources import Source
+from liverrisk.records.access import Actor, Role
 from liverrisk.workflows.patients import history_of
 from liverrisk.workflows.preview import Choices, prepare
 from liverrisk.workflows.saving import save
 
 ROOT = Path(__file__).parent.parent
 TODAY = date(2026, 6, 30)
+TESTER = Actor("Test User", Role.ADMINISTRATOR)
 PATIENTS = """patient_id,name,birth_date,sex,aetiology,cirrhosis
 007,Test Müller,1961-03-14,male,hepatitis B,yes
 A2,Test Ng,1974-11-02,female,MASLD,yes
@@ -52,7 +55,7 @@ def preview_of(registry, files, today=TODAY, **choices):
 
 def bring(registry, files, today=TODAY, **choices):
     """Import one table's text, or several files by name."""
-    return save(registry, preview_of(registry, files, today, **choices), "tester", today)
+    return save(registry, preview_of(registry, files, today, **choices), TESTER, today)
 
 
 def history(registry, patient_id="007", day=TODAY):
@@ -64,6 +67,17 @@ def labs(registry, patient_id="007"):
         (str(lab.date), str(lab.analyte), f"{lab.comparator or ''}{lab.value:.8g}")
         for lab in history(registry, patient_id).labs
     ]
+
+
+def contents(path, *but):
+    """Every row of every table, read with DuckDB alone. Files are given as their bytes."""
+    with duckdb.connect(path, read_only=True) as raw:
+        tables = [name for (name,) in raw.sql("SELECT table_name FROM duckdb_tables()").fetchall()]
+        return {
+            name: sorted(map(repr, raw.sql(f"FROM {name}").fetchall()))
+            for name in tables
+            if name not in but
+        }
 
 
 def reasons(summary):

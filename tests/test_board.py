@@ -19,7 +19,7 @@ from liverrisk.workflows.case_sheet import diagnosis_day, proposed_staging, resp
 from liverrisk.workflows.corrections import remove, trail
 from liverrisk.workflows.follow_up import FollowUp
 from liverrisk.workflows.recording import Recorder
-from tests.support import LAB_HEADER, TODAY, bring, history
+from tests.support import LAB_HEADER, TESTER, TODAY, bring, history
 
 LETTERS = {
     "y": Answer.PRESENT,
@@ -42,7 +42,7 @@ def treated(size_mm, viable_mm, number=1):
 
 
 def recorder(registry, patient_id="007", **correcting):
-    return Recorder(registry, "Dr Reader", patient_id, TODAY, **correcting)
+    return Recorder(registry, TESTER, patient_id, TODAY, **correcting)
 
 
 def read(registry, *lesions, day=SCANNED, patient_id="007", **more):
@@ -53,7 +53,7 @@ def read(registry, *lesions, day=SCANNED, patient_id="007", **more):
 
 
 def board_of(registry):
-    return Board(registry, "secretary", meetings(registry)[0], TODAY)
+    return Board(registry, TESTER, meetings(registry)[0], TODAY)
 
 
 def steps(registry):
@@ -73,7 +73,7 @@ def stage(registry, **answers):
 def board(registry):
     """With patient 007 on its agenda, for a 25 mm LR-5 and a 12 mm LR-3."""
     read(registry, lesion(25), lesion(12, "ynn", 2))
-    create_meeting(registry, "secretary", TODAY, "")
+    create_meeting(registry, TESTER, TODAY, "")
     board_of(registry).change(TODAY, "Liver board", "Dr One\n\n Dr Two ")
     board = board_of(registry)
     board.add({each.patient_id: each.question for each in proposals(registry, TODAY)})
@@ -215,13 +215,13 @@ def test_signing_freezes_the_minutes_and_hands_out_the_work(board, registry, tmp
     with pytest.raises(RefusedError, match="at least one action"):
         board.decide(board.cases()[0], Decision("Ablation", "Small"))
     with pytest.raises(RefusedError, match="007 has no decision"):
-        board.sign("Dr Chair", board.cases())
+        board.sign(board.cases())
     other = Task("**Tell** the patient", "Liver nurse", TASK.due + timedelta(1))
     board.decide(
         board.cases()[0], Decision("Ablation", "Small, and easy to reach", (TASK, other), SCANNED)
     )
     assert steps(registry) == [("Tumour board", None)]
-    board.sign("Dr Chair", board.cases())
+    board.sign(board.cases())
 
     assert steps(registry) == [(TASK.text, TASK.owner), (other.text, other.owner)]
     assert [(each.event, each.date) for each in history(registry).outcomes] == [
@@ -241,9 +241,7 @@ def test_signing_freezes_the_minutes_and_hands_out_the_work(board, registry, tmp
     ):
         with pytest.raises(RefusedError, match="Add an addendum"):
             change()
-    signed.add_addendum(
-        "Dr One", signed.cases()[0], "Declines ablation", replace(TASK, text="Offer TACE")
-    )
+    signed.add_addendum(signed.cases()[0], "Declines ablation", replace(TASK, text="Offer TACE"))
     assert ("Offer TACE", TASK.owner) in steps(registry)
 
     (tmp_path / "minutes.pdf").write_bytes(signed.as_pdf(minutes=True))
@@ -254,12 +252,12 @@ def test_signing_freezes_the_minutes_and_hands_out_the_work(board, registry, tmp
         "BCLC A",
         "LR-5",
         "**Tell** the patient",
-        "Signed by Dr Chair",
+        "Signed by Test User",
         "Declines ablation",
     ):
         assert expected in text
-    follow_up = FollowUp(registry, "nurse", "007", TODAY)
-    follow_up.close(follow_up.plan().next_step, "Booked", "Nurse")
+    follow_up = FollowUp(registry, TESTER, "007", TODAY)
+    follow_up.close(follow_up.plan().next_step, "Booked")
     assert [action for action, _ in steps(registry)] == ["Offer TACE", other.text]
 
 
@@ -270,11 +268,11 @@ def test_a_decision_on_findings_that_have_since_changed_cannot_be_signed(board, 
     with pytest.raises(RefusedError, match="just changed"):
         board.decide(stale[0], Decision("Resection", "Fit", (TASK,)))
     with pytest.raises(RefusedError, match="just changed"):
-        board.sign("Dr Chair", stale)
+        board.sign(stale)
     correcting = recorder(registry, replaces=history(registry).reports[0].fact_id, reason="Typo")
     correcting.reading(SCANNED, Modality.CT, Reading((lesion(75),), spread=False))
     with pytest.raises(RefusedError, match="save the decision again"):
-        board.sign("Dr Chair", board.cases())
+        board.sign(board.cases())
     assert board.sheet(board.cases()[0]).stage == "Not staged"
 
 
@@ -288,7 +286,7 @@ def test_a_reading_whose_category_would_now_differ_is_not_staged(board, registry
 def test_imaging_that_the_board_asks_for_is_completed_by_its_result(board, registry):
     imaging = Task("MRI in 3 months", "Radiology", TODAY + timedelta(days=90), is_imaging=True)
     board.decide(board.cases()[0], Decision("Repeat imaging", "Unsure", (imaging,)))
-    board.sign("Dr Chair", board.cases())
+    board.sign(board.cases())
     assert (imaging.text, "Radiology") in steps(registry)
     bring(
         registry,
@@ -338,7 +336,7 @@ def diagnosed(board, registry):
     board.decide(
         board.cases()[0], Decision("Transplant assessment", "Within Milan", tasks, SCANNED)
     )
-    board.sign("Dr Chair", board.cases())
+    board.sign(board.cases())
     return registry
 
 
@@ -359,11 +357,11 @@ def test_after_hcc_each_study_goes_back_to_the_board_and_completes_one_task_at_m
 
 
 def test_a_patient_with_hcc_is_never_left_with_nothing_planned(diagnosed):
-    follow_up = FollowUp(diagnosed, "nurse", "007", TODAY)
+    follow_up = FollowUp(diagnosed, TESTER, "007", TODAY)
     for _ in range(2):
-        follow_up.close(follow_up.plan().next_step, "Not needed", "Nurse")
+        follow_up.close(follow_up.plan().next_step, "Not needed")
     assert "bring the case back" in follow_up.plan().next_step.action
-    create_meeting(diagnosed, "secretary", TODAY, "")
+    create_meeting(diagnosed, TESTER, TODAY, "")
     board = board_of(diagnosed)
     board.add({"007": "What next?"})
     with pytest.raises(RefusedError, match="Routine recall ends at HCC"):
@@ -377,7 +375,7 @@ def test_a_reading_corrected_after_signing_goes_back_to_the_board_with_its_sprea
         "Tumour board",
         1,
     )
-    create_meeting(diagnosed, "secretary", TODAY, "")
+    create_meeting(diagnosed, TESTER, TODAY, "")
     board_of(diagnosed).add({"007": "Again"})
     with pytest.raises(RefusedError, match="correct the reading"):
         stage(diagnosed, spread=False)

@@ -18,7 +18,7 @@ from liverrisk.workflows import audit, baselines, cohort, comparison, courses
 from liverrisk.workflows.corrections import withdraw_import
 from liverrisk.workflows.patients import edit_patient
 from liverrisk.workflows.research_export import research_zip
-from tests.support import LAB_HEADER, TODAY, bring, cli, history
+from tests.support import LAB_HEADER, TESTER, TODAY, bring, cli, history
 from tests.test_survival_against_r import R
 
 FILES = {
@@ -95,16 +95,16 @@ def test_each_chart_is_narrowed_by_the_other_filters_and_follows_the_registry(cl
     added = bring(clinic, LAB_HEADER + "P2,2019-12-01,AFP,7,ng/mL\n")
     baselines.refresh(clinic, TODAY)
     assert ids(cohort.select(clinic, selection).rows) == ["P1", "P2"]
-    withdraw_import(clinic, "tester", added.batch_id, "A trial")
+    withdraw_import(clinic, TESTER, added.batch_id, "A trial")
     baselines.refresh(clinic, TODAY)
     assert ids(cohort.select(clinic, selection).rows) == ["P1"]
 
 
 def test_saved_cohorts_are_compared_without_their_overlap(clinic):
-    cohort.save(clinic, "tester", "Women", {"sex": ["female"]})
-    cohort.save(clinic, "tester", "No AFP", {"afp": ["unknown"]})
+    cohort.save(clinic, TESTER, "Women", {"sex": ["female"]})
+    cohort.save(clinic, TESTER, "No AFP", {"afp": ["unknown"]})
     with pytest.raises(RefusedError, match="Another cohort"):
-        cohort.save(clinic, "tester", "Women", {"sex": ["male"]})
+        cohort.save(clinic, TESTER, "Women", {"sex": ["male"]})
     chosen = cohort.select_saved(clinic, Selection(), ["Women", "No AFP"])
     assert {name: ids(rows) for name, rows in chosen.groups.items()} == {
         "Women": ["P1"],
@@ -188,9 +188,7 @@ def test_the_audit(clinic):
 def test_the_research_export_keeps_intervals_and_nothing_that_names_a_patient(clinic):
     def export():
         archive = zipfile.ZipFile(
-            io.BytesIO(
-                research_zip(clinic, "tester", cohort.select(clinic, Selection()), Format.CSV)
-            )
+            io.BytesIO(research_zip(clinic, TESTER, cohort.select(clinic, Selection()), Format.CSV))
         )
         return {name: archive.read(name).decode("utf-8-sig") for name in archive.namelist()}
 
@@ -233,7 +231,7 @@ def test_text_never_becomes_a_formula():
 def test_time_counts_only_while_a_patient_is_eligible(clinic):
     before = history(clinic, "P2").patient
     edit_patient(
-        clinic, "tester", before, {"life_limiting_illness": True}, TODAY, since=date(2024, 1, 1)
+        clinic, TESTER, before, {"life_limiting_illness": True}, TODAY, since=date(2024, 1, 1)
     )
     rows = audit.audit_rows(clinic, pd.DataFrame({"patient_id": ["P2"]}), TODAY)
     assert rows.loc[rows["measure"] == Measure.COVERED, "of"].sum() == 4 * 365 + 1

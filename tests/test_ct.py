@@ -31,7 +31,7 @@ from liverrisk.workflows.ct_analysis import analyse_waiting
 from liverrisk.workflows.ct_studies import OpenStudy, studies_of
 from liverrisk.workflows.preview import Choices, prepare
 from liverrisk.workflows.saving import save
-from tests.support import PATIENTS, TODAY, bring, cli, history, reasons
+from tests.support import PATIENTS, TESTER, TODAY, bring, cli, history, reasons
 from tests.test_board import lesion, recorder
 
 CONTRAST = (Phase.ARTERIAL, Phase.PORTAL, Phase.DELAYED)
@@ -60,7 +60,7 @@ def analysed_file(tmp_path_factory):
         save(
             registry,
             prepare(registry, phantom_ct("007", date(2026, 6, 1)), Choices(), TODAY),
-            "t",
+            TESTER,
             TODAY,
         )
         analyse_waiting(registry)
@@ -74,7 +74,7 @@ def opened(analysed_file, tmp_path):
 
         def now():
             analyse_waiting(registry)
-            return OpenStudy(registry, "Dr Reader", studies_of(registry, history(registry).key)[0])
+            return OpenStudy(registry, TESTER, studies_of(registry, history(registry).key)[0])
 
         yield now
 
@@ -267,7 +267,7 @@ def test_answers_changed_after_seeing_a_suggestion_do_not_teach_the_model(opened
     day = study.study.date
     recorder(study.registry).reading(day, Modality.CT, Reading((first,)))
     (report,) = history(study.registry).reports
-    remove(study.registry, "tester", "reports", [report.fact_id], "To type it again")
+    remove(study.registry, TESTER, "reports", [report.fact_id], "To type it again")
     (again,) = study.with_links(Reading((lesion(36, "yyy"),)), links, {}, set()).lesions
     assert again.imaged.unaided is None
 
@@ -318,7 +318,7 @@ def test_the_assistant_is_refitted_on_readers_answers_and_used_only_if_it_agrees
             recorder(registry, f"P{n}").reading(
                 TODAY, Modality.CT, Reading(tuple(map(observation, range(1, 5))))
             )
-        lirads_assistant.set_order(registry, "tester", Order.TRIAGE_BY_DOUBT)
+        lirads_assistant.set_order(registry, TESTER, Order.TRIAGE_BY_DOUBT)
         assert lirads_assistant.in_use(registry).order is Order.ADD_ON
     code, trained = cli("train", "lirads", "--activate", "--by", "Dr Reader", *db)
     kappa = trained["features"]["washout"]["kappa"]

@@ -16,7 +16,7 @@ from liverrisk.records.errors import RefusedError
 from liverrisk.records.policy import Policy
 from liverrisk.workflows.corrections import withdraw_import
 from liverrisk.workflows.ct_studies import studies_of
-from tests.support import TODAY, bring, dataset, history, reasons, written
+from tests.support import TESTER, TODAY, bring, dataset, history, reasons, written
 
 
 def ct_slice(z_mm, hu=None, number=0, y_mm=0, intercept=-1024, slope=1, patient_id="007", **tags):
@@ -136,7 +136,7 @@ def test_a_study_is_stored_once_whichever_lots_it_comes_in_and_can_be_withdrawn(
         ("Awaiting report", date(2026, 2, 17)),
     ]
     for each in (first, second):
-        withdraw_import(registry, "tester", each.batch_id, "A trial")
+        withdraw_import(registry, TESTER, each.batch_id, "A trial")
     assert studies_of(registry, history(registry).key) == []
 
 

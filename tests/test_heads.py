@@ -33,7 +33,7 @@ from liverrisk.workflows.image_changes import latest_image_score
 from liverrisk.workflows.printing import review_pdf
 from liverrisk.workflows.recording import Recorder
 from liverrisk.workflows.review import review
-from tests.support import TODAY, bring, noise, png
+from tests.support import TESTER, TODAY, bring, noise, png
 
 SCANNED, PATIENTS = date(2026, 1, 10), 70
 LEFT, RIGHT = Viewpoint.LEFT_LONGITUDINAL, Viewpoint.RIGHT_INTERCOSTAL
@@ -85,7 +85,7 @@ class Clinic:
         )
 
     def save(self):
-        with self.registry.batch("tester", "Images") as batch:
+        with self.registry.batch(TESTER, "Images") as batch:
             images.append(batch, self.rows)
 
 
@@ -125,7 +125,7 @@ def test_the_trend_test_agrees_with_permuting_jonckheeres_statistic():
 
 def test_a_stage_appears_only_after_activation_and_for_every_past_visit(empty):
     biopsied(empty, 1.5, "METAVIR", ["F0", "F1", "F2", "F3", "F4"])
-    model_id, card = head_training.train(empty, "tester", Task.FIBROSIS, TODAY)
+    model_id, card = head_training.train(empty, TESTER, Task.FIBROSIS, TODAY)
     assert (list(card.accuracy), card.patients, card.objections) == (
         ["≥F1", "≥F2", "≥F3", "F4"],
         PATIENTS,
@@ -134,14 +134,14 @@ def test_a_stage_appears_only_after_activation_and_for_every_past_visit(empty):
     assert card.trend_p < 0.001
     assert max(each.auc.value for each in card.baseline.values()) < 0.75
     assert [study["fibrosis_stage"] for study in studies_of(empty, "P4")] == [None, None]
-    head_training.activate(empty, "Dr Test", Task.FIBROSIS, model_id)
+    head_training.activate(empty, TESTER, Task.FIBROSIS, model_id)
     assert [study["fibrosis_stage"] for study in studies_of(empty, "P4")] == ["F0", "F4"]
 
 
 def test_stiffness_alone_gives_no_stage_that_it_cannot_know(empty):
     biopsied(empty, 2, "LSM (kPa)", [6, 30])
-    model_id, card = head_training.train(empty, "tester", Task.FIBROSIS, TODAY)
-    head_training.activate(empty, "Dr Test", Task.FIBROSIS, model_id)
+    model_id, card = head_training.train(empty, TESTER, Task.FIBROSIS, TODAY)
+    head_training.activate(empty, TESTER, Task.FIBROSIS, model_id)
     assert (list(card.accuracy), studies_of(empty, "P0")[0]["fibrosis_stage"]) == (
         ["≥F3"],
         "F0 to F2",
@@ -152,11 +152,11 @@ def test_stiffness_alone_gives_no_stage_that_it_cannot_know(empty):
 
 def test_a_head_that_learned_nothing_cannot_be_activated(empty):
     with pytest.raises(RefusedError, match="has 0 patients"):
-        head_training.train(empty, "tester", Task.STEATOSIS, TODAY)
+        head_training.train(empty, TESTER, Task.STEATOSIS, TODAY)
     biopsied(empty, 0, "fat percent", [2, 20, 50, 80])
-    model_id, _ = head_training.train(empty, "tester", Task.STEATOSIS, TODAY)
+    model_id, _ = head_training.train(empty, TESTER, Task.STEATOSIS, TODAY)
     with pytest.raises(RefusedError, match="must stay above"):
-        head_training.activate(empty, "Dr Test", Task.STEATOSIS, model_id)
+        head_training.activate(empty, TESTER, Task.STEATOSIS, model_id)
 
 
 def test_a_head_that_ranks_well_but_misses_a_side_or_a_view_group_is_objected_to():
@@ -174,9 +174,9 @@ def test_a_steatosis_head_rescores_the_whole_trend_and_can_be_put_away(empty):
     before, version = studies_of(empty, "P3"), score_version(empty)
     head_training.activate(
         empty,
-        "Dr Test",
+        TESTER,
         Task.STEATOSIS,
-        head_training.train(empty, "tester", Task.STEATOSIS, TODAY)[0],
+        head_training.train(empty, TESTER, Task.STEATOSIS, TODAY)[0],
     )
     earlier, later = studies_of(empty, "P3")
     assert earlier["steatosis"]["all"] < 0.3 < 0.7 < later["steatosis"]["all"]
@@ -189,7 +189,7 @@ def test_a_steatosis_head_rescores_the_whole_trend_and_can_be_put_away(empty):
         "≥S2 by biopsy",
         "S3 by biopsy",
     ]
-    head_training.activate(empty, "Dr Test", Task.STEATOSIS, None)
+    head_training.activate(empty, TESTER, Task.STEATOSIS, None)
     assert studies_of(empty, "P3") == before
 
 
@@ -200,7 +200,7 @@ def test_views_and_contours_are_learned_from_what_people_recorded(empty):
         nodular = n % 4 == 0
         for view in (LEFT, RIGHT, Viewpoint.SUBCOSTAL_KIDNEY):
             clinic.scan(n, view=view, signal=2 * nodular)
-        Recorder(empty, "tester", f"P{n}", TODAY).ultrasound(
+        Recorder(empty, TESTER, f"P{n}", TODAY).ultrasound(
             SCANNED, UsCategory.US_1, Visualisation.A, Findings(nodular_surface=nodular)
         )
     clinic.scan(50, view=LEFT, set_by=None, surface_profile=np.full(6, 2.0))
@@ -208,7 +208,7 @@ def test_views_and_contours_are_learned_from_what_people_recorded(empty):
     assert list(studies_of(empty, "P50")[0]["images"]) == ["all"]
     for task in (Task.VIEWS, Task.CONTOUR):
         head_training.activate(
-            empty, "Dr Test", task, head_training.train(empty, "tester", task, TODAY)[0]
+            empty, TESTER, task, head_training.train(empty, TESTER, task, TODAY)[0]
         )
     image = review(empty, "P50", TODAY).images.iloc[0]
     assert (image["viewpoint"], image["view_source"], image["rough"]) == (LEFT, "suggested", True)
@@ -263,7 +263,7 @@ def test_rejected_candidates_can_be_restored(empty):
     clinic.save()
     for rejected in (True, False):
         fact_id = int(review(empty, "P0", TODAY).images["fact_id"].item())
-        corrections.judge_candidates(empty, "tester", fact_id, rejected=rejected)
+        corrections.judge_candidates(empty, TESTER, fact_id, rejected=rejected)
         assert review(empty, "P0", TODAY).images["lesions_rejected"].item() == rejected
 
 

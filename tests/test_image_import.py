@@ -15,6 +15,7 @@ from liverrisk.workflows.saving import not_assessed, save
 from liverrisk.workflows.scoring import score_waiting
 from tests.support import (
     LAB_HEADER,
+    TESTER,
     TODAY,
     bring,
     dataset,
@@ -51,7 +52,7 @@ def test_saving_twice_stores_once(registry):
     preview = preview_of(
         registry, {"a": dicom(noise()), "b": LAB_HEADER + "007,2025-03-04,INR,1,\n"}
     )
-    assert [save(registry, preview, "tester", TODAY).stored for _ in range(2)] == [2, 0]
+    assert [save(registry, preview, TESTER, TODAY).stored for _ in range(2)] == [2, 0]
 
 
 def test_another_patients_file_is_never_filed_under_the_chosen_one(registry):
@@ -77,11 +78,11 @@ def test_an_unknown_or_conflicting_patient_waits_for_a_person(registry, data, re
     assert reason in summary.holds[0].reason
     assert bring(registry, {"a": data}).duplicates == 1
     corrections.match_images(
-        registry, "tester", corrections.waiting_images(registry)["fact_id"].tolist(), "A2"
+        registry, TESTER, corrections.waiting_images(registry)["fact_id"].tolist(), "A2"
     )
     assert history(registry, "A2").image_dates == SCANNED
     assert corrections.waiting_images(registry).empty
-    corrections.withdraw_import(registry, "tester", summary.batch_id, "Wrong CD")
+    corrections.withdraw_import(registry, TESTER, summary.batch_id, "Wrong CD")
     assert history(registry, "A2").image_dates == ()
 
 
@@ -158,7 +159,7 @@ def test_a_viewpoint_can_be_changed_and_an_image_excluded(registry, byra):
     assert before.studies["view_group"].tolist() == ["LKC", "all"]
     assert set(before.images["view_source"]) == {"suggested"}
     corrections.set_views(
-        registry, "tester", {lean: (None, True), fatty: (Viewpoint.SUBCOSTAL_KIDNEY, False)}
+        registry, TESTER, {lean: (None, True), fatty: (Viewpoint.SUBCOSTAL_KIDNEY, False)}
     )
     after = review(registry, "007", TODAY).studies
     assert after["view_group"].tolist() == ["LKC", "SC", "all"]
@@ -172,5 +173,5 @@ def test_the_header_outranks_a_suggestion_and_a_person_outranks_both(registry, b
     assert images[["viewpoint", "view_source"]].to_numpy().tolist() == [
         ["right-intercostal", "file"]
     ]
-    corrections.set_views(registry, "tester", {int(images["fact_id"][0]): (None, False)})
+    corrections.set_views(registry, TESTER, {int(images["fact_id"][0]): (None, False)})
     assert review(registry, "007", TODAY).studies["view_group"].tolist() == ["all"]

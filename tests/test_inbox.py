@@ -5,7 +5,7 @@ import pytest
 from liverrisk.workflows import inbox
 from liverrisk.workflows.inbox import SETTLE_SECONDS, UNFINISHED_LINE_SECONDS, Inbox
 from liverrisk.workflows.sources import save_answers
-from tests.support import LAB_HEADER, TODAY, bring, dicom, history, labs, noise
+from tests.support import LAB_HEADER, TESTER, TODAY, bring, dicom, history, labs, noise
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ def test_a_table_that_stops_mid_line_waits_longer(registry, folder):
 
 
 def test_a_subfolder_uses_its_sources_answers_and_problems_are_listed(registry, folder):
-    save_answers(registry, "tester", "county", {"dates": "dmy"})
+    save_answers(registry, TESTER, "county", {"dates": "dmy"})
     (folder / "County" / "a.csv").write_text(LAB_HEADER + "007,03/04/2025,INR,1,\n")
     (folder / "b.csv").write_text(LAB_HEADER + "007,05/06/2025,INR,2,\n")
     wait(Inbox(registry, folder))

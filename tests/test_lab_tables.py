@@ -13,7 +13,17 @@ from liverrisk.intake import sheets
 from liverrisk.workflows import corrections
 from liverrisk.workflows.refusals import refused_rows_csv
 from liverrisk.workflows.review import review
-from tests.support import LAB_HEADER, TODAY, bring, history, labs, preview_of, reasons, workbook
+from tests.support import (
+    LAB_HEADER,
+    TESTER,
+    TODAY,
+    bring,
+    history,
+    labs,
+    preview_of,
+    reasons,
+    workbook,
+)
 
 CLEAN = LAB_HEADER + (
     "007,2025-02-18,AFP,1250.5,ng/mL\n"
@@ -213,9 +223,7 @@ def test_an_implausible_result_counts_only_once_confirmed(registry):
     table = LAB_HEADER + "007,2025-03-04,Platelets,210000,10^9/L\n"
     summary = bring(registry, table)
     assert (summary.held, summary.stored, labs(registry)) == (1, 0, [])
-    corrections.confirm_labs(
-        registry, "tester", corrections.held_labs(registry)["fact_id"].tolist()
-    )
+    corrections.confirm_labs(registry, TESTER, corrections.held_labs(registry)["fact_id"].tolist())
     assert labs(registry) == [("2025-03-04", "platelets", "210000")]
     assert bring(registry, table).duplicates == 1
     assert corrections.held_labs(registry).empty
@@ -246,7 +254,7 @@ def test_a_correction_supersedes_until_it_is_withdrawn(registry):
     )
     bring(registry, original)
     assert labs(registry) == [("2025-03-04", "afp", "8")]
-    corrections.withdraw_import(registry, "tester", corrected.batch_id, "Wrong file")
+    corrections.withdraw_import(registry, TESTER, corrected.batch_id, "Wrong file")
     assert labs(registry) == [("2025-03-04", "afp", "80")]
 
 

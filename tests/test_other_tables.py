@@ -7,7 +7,17 @@ import pytest
 from liverrisk.records.patient import Aetiology
 from liverrisk.workflows.patients import directory
 from liverrisk.workflows.saving import save
-from tests.support import PATIENTS, TODAY, bring, history, labs, preview_of, reasons, workbook
+from tests.support import (
+    PATIENTS,
+    TESTER,
+    TODAY,
+    bring,
+    history,
+    labs,
+    preview_of,
+    reasons,
+    workbook,
+)
 
 
 @pytest.mark.parametrize(
@@ -192,7 +202,7 @@ def test_a_visit_sheet_dates_the_report_by_its_scan_and_invents_no_biopsy(regist
         registry,
         "id,date,LSM (kPa),Fibrosis,US date,category,dead\n007,2025-03-04,20,F4,2025-02-01,US-3,no",
     )
-    save(registry, preview, "tester", TODAY)
+    save(registry, preview, TESTER, TODAY)
     record, (table,) = history(registry), preview.tables
     assert ([(str(each.date), each.category) for each in record.reports], record.biopsies) == (
         [("2025-02-01", "US-3")],

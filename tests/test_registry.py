@@ -13,7 +13,7 @@ from liverrisk.registry import facts, files, migrate
 from liverrisk.registry.database import Registry
 from liverrisk.workflows import corrections
 from liverrisk.workflows.patients import add_patient, directory, edit_patient
-from tests.support import LAB_HEADER, PATIENTS, TODAY, bring, dicom, history, labs, noise
+from tests.support import LAB_HEADER, PATIENTS, TESTER, TODAY, bring, dicom, history, labs, noise
 
 INR = LAB_HEADER + "007,2025-03-04,INR,1.2,\n"
 
@@ -108,10 +108,10 @@ def test_threads_importing_the_same_file_store_it_once(registry):
 def test_withdrawing_an_import(empty):
     listed, results = bring(empty, PATIENTS), bring(empty, INR)
     with pytest.raises(RefusedError, match="other records"):
-        corrections.withdraw_import(empty, "tester", listed.batch_id, "Wrong clinic")
+        corrections.withdraw_import(empty, TESTER, listed.batch_id, "Wrong clinic")
     assert len(labs(empty)) == 1
     for summary in (results, listed):
-        corrections.withdraw_import(empty, "tester", summary.batch_id, "Wrong clinic")
+        corrections.withdraw_import(empty, TESTER, summary.batch_id, "Wrong clinic")
     assert directory(empty).empty
     assert bring(empty, {"patients": PATIENTS, "labs": INR}).stored == 3
 
@@ -119,9 +119,9 @@ def test_withdrawing_an_import(empty):
 def test_a_removed_result_is_not_brought_back_by_its_file_but_can_be_typed(registry):
     bring(registry, INR)
     fact_ids = [history(registry).labs[0].fact_id]
-    corrections.remove(registry, "tester", "labs", fact_ids, "Wrong patient")
+    corrections.remove(registry, TESTER, "labs", fact_ids, "Wrong patient")
     with pytest.raises(RefusedError, match="just changed"):
-        corrections.remove(registry, "someone else", "labs", fact_ids, "Wrong patient")
+        corrections.remove(registry, TESTER, "labs", fact_ids, "Wrong patient")
     bring(registry, INR)
     assert labs(registry) == []
     bring(registry, {}, patient_id="007", day=date(2025, 3, 4), typed=(("inr", "1.2", ""),))
@@ -129,9 +129,9 @@ def test_a_removed_result_is_not_brought_back_by_its_file_but_can_be_typed(regis
 
 
 def test_a_change_leaves_the_past_alone_and_a_correction_revises_it(empty):
-    add_patient(empty, "tester", "007", {"cirrhosis": False, "diabetes": False}, TODAY)
-    edit_patient(empty, "tester", history(empty).patient, {"cirrhosis": True}, TODAY, since=TODAY)
-    edit_patient(empty, "tester", history(empty).patient, {"diabetes": None}, TODAY, since=None)
+    add_patient(empty, TESTER, "007", {"cirrhosis": False, "diabetes": False}, TODAY)
+    edit_patient(empty, TESTER, history(empty).patient, {"cirrhosis": True}, TODAY, since=TODAY)
+    edit_patient(empty, TESTER, history(empty).patient, {"diabetes": None}, TODAY, since=None)
     then, now = history(empty, day=date(2025, 1, 1)).patient, history(empty).patient
     assert (then.cirrhosis, now.cirrhosis, then.diabetes, now.diabetes) == (False, True, None, None)
     assert empty.rows("SELECT count(*) FROM details") == [(4,)]
@@ -139,7 +139,7 @@ def test_a_change_leaves_the_past_alone_and_a_correction_revises_it(empty):
 
 def test_an_id_is_taken_once_and_stays_text(empty):
     hostile = "x'; DROP TABLE patients; --"
-    add_patient(empty, "tester", hostile, {}, TODAY)
+    add_patient(empty, TESTER, hostile, {}, TODAY)
     with pytest.raises(RefusedError, match="already"):
-        add_patient(empty, "tester", hostile.upper(), {}, TODAY)
+        add_patient(empty, TESTER, hostile.upper(), {}, TODAY)
     assert history(empty, hostile).patient_id == hostile

@@ -22,7 +22,7 @@ from liverrisk.ultrasound.studies import by_view_group
 from liverrisk.workflows import risk_models, risk_training, tracking
 from liverrisk.workflows.review import review
 from liverrisk.workflows.risk_documents import risk_document
-from tests.support import LAB_HEADER, TODAY, bring, cli
+from tests.support import LAB_HEADER, TESTER, TODAY, bring, cli
 
 
 def tables_of(registry):
@@ -58,9 +58,7 @@ def trained_file(tmp_path_factory):
     path = tmp_path_factory.mktemp("trained") / "registry.duckdb"
     with Registry(path) as registry:
         bring(registry, cohort_sheet(600))
-        risk_models.activate(
-            registry, "A. Tester", risk_training.train_risk(registry, "tester", TODAY)[0]
-        )
+        risk_models.activate(registry, TESTER, risk_training.train_risk(registry, TESTER, TODAY)[0])
     return path
 
 
@@ -143,12 +141,12 @@ def test_a_registry_with_no_model_shows_the_published_risk_and_says_what_it_need
     risk = visit(registry, "2026-03-04")
     assert (risk.standing, "25 patients" in risk.latest.reason) == (Standing.PUBLISHED, True)
     with pytest.raises(RefusedError, match="has 0 such patients"):
-        risk_training.train_risk(registry, "tester", TODAY)
+        risk_training.train_risk(registry, TESTER, TODAY)
 
 
 def test_an_empty_registry_says_what_training_needs(empty):
     with pytest.raises(RefusedError, match="Import labs and outcomes"):
-        risk_training.train_risk(empty, "tester", TODAY)
+        risk_training.train_risk(empty, TESTER, TODAY)
 
 
 def test_risk_follows_the_labs_and_later_records_change_no_earlier_risk(trained):
@@ -180,17 +178,17 @@ def test_no_number_after_a_diagnosis_or_once_the_model_is_put_away(trained):
     visit(trained, "2026-03-01")
     bring(trained, "patient_id,date,event\n007,2026-04-01,HCC\n")
     assert "after HCC" in review(trained, "007", TODAY).risk.latest.reason
-    risk_models.activate(trained, "A. Tester", None)
+    risk_models.activate(trained, TESTER, None)
     assert isinstance(review(trained, "007", date(2026, 3, 1)).risk.latest, CannotAssess)
 
 
 def test_a_model_of_noise_cannot_be_activated(empty):
     bring(empty, cohort_sheet(600, informative=False))
-    model_id, card = risk_training.train_risk(empty, "tester", TODAY)
+    model_id, card = risk_training.train_risk(empty, TESTER, TODAY)
     assert card.evaluation.events >= 50
     assert card.evaluation.models["fused"].c_index.value == pytest.approx(0.5, abs=0.07)
     with pytest.raises(RefusedError, match="cannot be told from chance"):
-        risk_models.activate(empty, "A. Tester", model_id)
+        risk_models.activate(empty, TESTER, model_id)
 
 
 def test_a_scan_and_its_bloods_on_nearby_days_are_one_visit(registry):
@@ -207,7 +205,7 @@ def test_a_lone_later_result_does_not_make_old_labs_fresh(trained):
 
 def test_no_number_for_a_kind_of_patient_that_training_never_saw(empty):
     bring(empty, cohort_sheet(600).replace(",m,", ",f,"))
-    risk_models.activate(empty, "A. Tester", risk_training.train_risk(empty, "tester", TODAY)[0])
+    risk_models.activate(empty, TESTER, risk_training.train_risk(empty, TESTER, TODAY)[0])
     bring(empty, "patient_id,birth_date,sex\n007,1961-03-14,male\n")
     assert "trained on: sex" in visit(empty, "2026-03-01").latest.reason
 
@@ -231,13 +229,13 @@ def test_the_risk_is_explained_by_what_raises_it_and_what_has_changed(trained):
 def test_with_thirty_events_the_published_score_is_recalibrated_and_no_more(empty):
     bring(empty, cohort_sheet(210, seed=3))
     assert 25 <= risk_training.evidence(empty, TODAY)[Step.CLINICAL] < 40
-    model_id, card = risk_training.train_risk(empty, "tester", TODAY)
+    model_id, card = risk_training.train_risk(empty, TESTER, TODAY)
     assert (card.steps, "needs 50" in card.objections[Step.CLINICAL][0]) == (
         [Step.RECALIBRATED],
         True,
     )
     assert "fused" in card.evaluation.models
-    risk_models.activate(empty, "A. Tester", model_id)
+    risk_models.activate(empty, TESTER, model_id)
     bring(empty, "patient_id,birth_date,sex\n007,1961-03-14,male\n")
     assert list(visit(empty, "2026-03-01", afp="").latest.curves) == ["amap_recalibrated"]
     bring(
@@ -252,11 +250,11 @@ def test_with_thirty_events_the_published_score_is_recalibrated_and_no_more(empt
 
 def test_with_fewer_it_is_fitted_for_research_only(empty):
     bring(empty, cohort_sheet(150, seed=3))
-    model_id, card = risk_training.train_risk(empty, "tester", TODAY)
+    model_id, card = risk_training.train_risk(empty, TESTER, TODAY)
     with pytest.raises(
         RefusedError, match=f"has {card.evaluation.events} patients with HCC, and needs 25"
     ):
-        risk_models.activate(empty, "A. Tester", model_id)
+        risk_models.activate(empty, TESTER, model_id)
 
 
 def test_a_model_travels_to_another_clinic_and_must_pass_there(trained_file, tmp_path):
@@ -295,19 +293,19 @@ def test_a_model_file_holds_no_patient_and_a_damaged_one_is_refused(trained):
 def test_training_in_the_background_survives_a_restart_and_can_be_rolled_back(trained):
     first, stop = risk_models.in_use(trained).model_id, threading.Event()
     for _ in range(2):
-        jobs.submit(trained, jobs.JobKind.TRAIN_RISK, "tester")
+        jobs.submit(trained, jobs.JobKind.TRAIN_RISK, TESTER.name)
     stop.set()
     assert (run_next(trained, stop), len(risk_models.risk_models(trained))) == (False, 1)
     stop.clear()
     assert [run_next(trained, stop), run_next(trained, stop)] == [True, False]
-    risk_models.activate(trained, "A. Tester", risk_models.risk_models(trained)[0].model_id)
+    risk_models.activate(trained, TESTER, risk_models.risk_models(trained)[0].model_id)
     for expected in (first, None):
         assert risk_models.previous_model(trained) == expected
-        risk_models.activate(trained, "A. Tester", expected)
+        risk_models.activate(trained, TESTER, expected)
 
 
 def test_a_job_that_is_refused_says_why(empty):
-    jobs.submit(empty, jobs.JobKind.TRAIN_RISK, "tester")
+    jobs.submit(empty, jobs.JobKind.TRAIN_RISK, TESTER.name)
     run_next(empty, threading.Event())
     assert "Training needs" in jobs.latest(empty, jobs.JobKind.TRAIN_RISK).failure
 
@@ -357,4 +355,4 @@ def test_time_before_enrolment_is_not_time_at_risk(empty):
 def test_a_model_is_refused_when_the_risk_has_since_fallen(empty):
     bring(empty, cohort_sheet(700, rate=0.1), day=date(2012, 1, 1))
     bring(empty, cohort_sheet(400, seed=1, rate=0.02).replace("\nC", "\nN"), day=date(2021, 1, 1))
-    assert "recent visits" in risk_training.train_risk(empty, "tester", TODAY)[1].refusal[-1]
+    assert "recent visits" in risk_training.train_risk(empty, TESTER, TODAY)[1].refusal[-1]

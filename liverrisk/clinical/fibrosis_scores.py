@@ -69,7 +69,9 @@ def _apri(inputs: Inputs) -> Result:
     ast, platelets = inputs.labs(Analyte.AST, Analyte.PLATELETS)
     upper_limit = inputs.policy.ast_upper_limit_u_l
     if upper_limit is None:
-        raise NotComputableError("The laboratory's upper limit of AST is not set, under Settings.")
+        raise NotComputableError(
+            "The laboratory's upper limit of AST is not set, under Administration."
+        )
     inputs.used.append(Input("Upper limit of AST", f"{upper_limit:g} U/L"))
     score = apri(ast_u_l=ast, ast_uln_u_l=upper_limit, platelets_1e9_l=platelets)
     return Result(

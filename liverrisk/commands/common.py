@@ -1,5 +1,6 @@
 """Options, progress, errors and output that every command shares."""
 
+import getpass
 import json
 import sys
 from collections.abc import Callable, Iterator
@@ -13,8 +14,9 @@ from rich.console import Console
 from rich.progress import Progress as ProgressBars
 from rich.progress import TaskID
 
-from liverrisk import settings
-from liverrisk.records.errors import RefusedError
+from liverrisk import logs, settings
+from liverrisk.records.access import Actor, Role
+from liverrisk.records.errors import RefusedError, StorageError
 from liverrisk.records.progress import Progress
 from liverrisk.reports import terminal
 
@@ -33,6 +35,11 @@ By = Annotated[str | None, typer.Option(help="Who activates it.")]
 def check_activation(activate: bool, by: str | None) -> None:
     if activate and not (by or "").strip():
         raise typer.BadParameter("--activate needs --by NAME.")
+
+
+def operator(name: str | None = None) -> Actor:
+    """Whoever can open the file can do anything to it, so a command checks no role."""
+    return Actor(getpass.getuser() if name is None else name.strip(), Role.ADMINISTRATOR)
 
 
 def existing(db: Path | None) -> Any:
@@ -63,7 +70,7 @@ def progress_bars() -> Iterator[Progress]:
 def refusals(as_json: bool) -> Iterator[None]:
     try:
         yield
-    except (RefusedError, OSError) as error:
+    except (RefusedError, StorageError, OSError) as error:
         if as_json:
             print(json.dumps({"error": str(error)}))
         else:
@@ -72,7 +79,8 @@ def refusals(as_json: bool) -> Iterator[None]:
     except Exception as error:
         if as_json:  # Its message is left out, since it may quote a patient's record.
             print(json.dumps({"error": f"LiverRisk failed with {type(error).__name__}."}))
-        raise
+        print(logs.described(error), file=sys.stderr)
+        raise typer.Exit(1) from error
 
 
 def finish(

@@ -1,6 +1,5 @@
 """`liverrisk model`: list, use, describe and exchange risk models."""
 
-import getpass
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -15,6 +14,7 @@ from liverrisk.commands.common import (
     check_activation,
     existing,
     finish,
+    operator,
     progress_bars,
     refusals,
 )
@@ -48,7 +48,7 @@ def use(model_id: ModelId, by: Name, db: Db = None, as_json: AsJson = False) -> 
     from liverrisk.workflows.risk_models import activate
 
     with refusals(as_json), existing(db) as registry:
-        activate(registry, by, model_id)
+        activate(registry, operator(by), model_id)
     finish({"in_use": model_id}, as_json, _in_use_text)
 
 
@@ -58,7 +58,7 @@ def rollback(by: Name, db: Db = None, as_json: AsJson = False) -> None:
     from liverrisk.workflows.risk_models import activate, previous_model
 
     with refusals(as_json), existing(db) as registry:
-        activate(registry, by, model_id := previous_model(registry))
+        activate(registry, operator(by), model_id := previous_model(registry))
     finish({"in_use": model_id}, as_json, _in_use_text)
 
 
@@ -77,10 +77,13 @@ def card(model_id: ModelId, file: NewFile, db: Db = None, as_json: AsJson = Fals
 @model.command()
 def export(model_id: ModelId, file: NewFile, db: Db = None, as_json: AsJson = False) -> None:
     """Write a model as a file with no patient's row in it, for another clinic."""
+    from liverrisk.workflows import access
     from liverrisk.workflows.risk_models import export_model
 
     with refusals(as_json), existing(db) as registry:
-        _write_new(file, export_model(registry, model_id))
+        data = export_model(registry, model_id)
+        access.exported(registry, operator(), f"Risk model {model_id}")
+        _write_new(file, data)
     finish({"file": str(file)}, as_json, lambda _: f"Written to {file}.")
 
 
@@ -101,7 +104,7 @@ def import_model(
     ):
         model_id, validated = risk_training.import_model(
             registry,
-            by or getpass.getuser(),
+            operator(by),
             stream.read(LARGEST_BYTES + 1),
             date.today(),
             progress,
@@ -120,7 +123,7 @@ def candidate_document(
     from liverrisk.workflows.risk_models import activate
 
     if activated := bool(activator and card.steps):
-        activate(registry, str(activator), model_id)
+        activate(registry, operator(activator), model_id)
     return {**training_document(model_id, card), "activated": activated}
 
 

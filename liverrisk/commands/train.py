@@ -1,6 +1,5 @@
 """`liverrisk train`: fit and validate a model on the registry."""
 
-import getpass
 from datetime import date
 from typing import Any
 
@@ -14,6 +13,7 @@ from liverrisk.commands.common import (
     check_activation,
     existing,
     finish,
+    operator,
     progress_bars,
     refusals,
 )
@@ -33,9 +33,7 @@ def train_risk(
 
     check_activation(activate, by)
     with refusals(as_json), existing(db) as registry, progress_bars() as progress:
-        model_id, card = risk_training.train_risk(
-            registry, by or getpass.getuser(), date.today(), progress
-        )
+        model_id, card = risk_training.train_risk(registry, operator(by), date.today(), progress)
         document = candidate_document(registry, model_id, card, by if activate else None)
     finish(
         document, as_json, terminal.training_text, incomplete=activate and not document["activated"]
@@ -64,10 +62,10 @@ def train_head(
 
         def trained(task: Task) -> dict[str, Any]:
             model_id, card = head_training.train(
-                registry, by or getpass.getuser(), task, date.today(), progress
+                registry, operator(by), task, date.today(), progress
             )
             if activated := activate and not card.objections:
-                head_training.activate(registry, str(by), task, model_id)
+                head_training.activate(registry, operator(by), task, model_id)
             return {**head_document(model_id, card), "activated": activated}
 
         document = trained(task)
@@ -89,8 +87,8 @@ def train_lirads(
 
     check_activation(activate, by)
     with refusals(as_json), existing(db) as registry:
-        model_id, card = lirads_assistant.train(registry, by or getpass.getuser(), date.today())
+        model_id, card = lirads_assistant.train(registry, operator(by), date.today())
         if activated := activate and not card.objections:
-            lirads_assistant.activate(registry, str(by), model_id)
+            lirads_assistant.activate(registry, operator(by), model_id)
     document = {**assistant_document(model_id, card), "activated": activated}
     finish(document, as_json, terminal.assistant_text, incomplete=activate and not activated)

@@ -8,6 +8,7 @@ import numpy as np
 from liverrisk.intake.sources import Source
 from liverrisk.phantom.ct import ABDOMEN, Nodule, abdomen, insert
 from liverrisk.phantom.dicom import ct_as_dicom
+from liverrisk.records.access import Actor, Role
 from liverrisk.records.board import LiverFunction
 from liverrisk.records.ct import Phase
 from liverrisk.records.findings import Event, Modality
@@ -24,7 +25,7 @@ from liverrisk.workflows.preview import Choices, prepare
 from liverrisk.workflows.recording import Recorder
 from liverrisk.workflows.saving import save
 
-ACTOR = "demo"
+ACTOR = Actor("demo", Role.ADMINISTRATOR)
 _NODULE = Nodule((-82, 5, 8), 36, capsule_hu=40)
 
 

@@ -26,15 +26,17 @@ class Directory:
     """The registry's patients, and those that this import adds."""
 
     people: dict[str, Identity] = field(default_factory=dict)
-    """By `id_key`."""
+    """By `id_key`. A merged duplicate's id leads to the patient that it is part of."""
     chosen: str | None = None
     """The one patient that the import is meant for, if it is."""
 
     def find(self, patient_id: str) -> Identity:
-        known = {key for each in patient_id.split(EITHER) if (key := id_key(each)) in self.people}
+        known = set(
+            filter(None, (self.people.get(id_key(each)) for each in patient_id.split(EITHER)))
+        )
         if len(known) > 1:
             raise CellError(f"It carries the ids of several patients: {quoted(patient_id)}.")
-        patient_id = self.people[known.pop()].patient_id if known else patient_id
+        patient_id = known.pop().patient_id if known else patient_id
         self.check_chosen(patient_id)
         if person := self.people.get(id_key(patient_id)):
             return person
@@ -56,7 +58,7 @@ class Directory:
         return patient_id
 
     def check_chosen(self, patient_id: str) -> None:
-        if self.chosen is not None and id_key(patient_id) != id_key(self.chosen):
+        if self.chosen is not None and self._own_key(patient_id) != self._own_key(self.chosen):
             raise CellError(
                 f"It belongs to patient {quoted(patient_id)}, "
                 f"not to the chosen patient {quoted(self.chosen)}."
@@ -66,6 +68,10 @@ class Directory:
         for person in people:
             self.people.setdefault(id_key(person.patient_id), person)
         self.__dict__.pop("_without_zeros", None)
+
+    def _own_key(self, patient_id: str) -> str:
+        person = self.people.get(id_key(patient_id))
+        return id_key(person.patient_id if person else patient_id)
 
     @cached_property
     def _without_zeros(self) -> dict[str, str]:

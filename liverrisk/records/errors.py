@@ -1,2 +1,6 @@
 class RefusedError(Exception):
-    """Something cannot be done. The message tells the user why, and what to do instead."""
+    """Something cannot be done, and the message tells the user why."""
+
+
+class StorageError(Exception):
+    """The registry cannot be written just now. The input is not at fault, so it may be retried."""

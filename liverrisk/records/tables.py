@@ -18,6 +18,8 @@ INCOMING_COLUMNS = {
 }  # fmt: skip
 """Facts on their way in. Each frame also has `patient_id`, and is indexed by its row's number."""
 FACT_TABLES = (*INCOMING_COLUMNS, "images", "ct_slices", "ct_choices", "cases")
+"""Those whose rows can be retracted. Addenda are facts too, but stand for ever."""
+FILED_TABLES = (*FACT_TABLES, "addenda")
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,9 @@ def append(
         "SELECT patient_key FROM current_patients WHERE patient_id = ?", [patient_id]
     ).fetchall()
     if not keys:
-        raise RefusedError("A patient in this import has just been withdrawn. Nothing was saved.")
+        raise RefusedError(
+            "This patient has just been withdrawn, merged or erased. Nothing was saved."
+        )
     return batch.insert(
         """INSERT INTO ct_slices SELECT nextval('fact_ids'), $1, $2, $3, $4, sha256, fingerprint
            FROM new_slices

@@ -9,7 +9,7 @@ from liverrisk.records.tables import INCOMING_COLUMNS
 from liverrisk.registry.database import Batch
 
 # When an incoming row tells us nothing that a stored one of the same patient and date does not.
-_REPEATS = {
+REPEATS = {
     "labs": """old.analyte = new.analyte
         AND replace(old.status, 'typed', 'final') = replace(new.status, 'typed', 'final')
         AND old.value IS NOT DISTINCT FROM new.value
@@ -50,7 +50,7 @@ def append(batch: Batch, table: str, rows: pd.DataFrame, *, typed: bool = False)
                 WHERE NOT EXISTS (
                     FROM {known} old
                     WHERE old.patient_key = new.patient_key AND old.date = new.date
-                        AND {_REPEATS[table]})
+                        AND {REPEATS[table]})
                 ORDER BY position)""",
         batch.batch_id,
     )
@@ -62,7 +62,9 @@ def stage(batch: Batch, table: str, rows: pd.DataFrame) -> None:
     known = batch.cursor.execute("SELECT patient_id, patient_key FROM current_patients").fetchall()
     keys: pd.Series[int] = rows["patient_id"].map(dict(known))
     if keys.isna().any():
-        raise RefusedError("A patient in this import has just been withdrawn. Nothing was saved.")
+        raise RefusedError(
+            "This patient has just been withdrawn, merged or erased. Nothing was saved."
+        )
     given = rows[[column for column in columns if column in rows]]
     batch.cursor.register("incoming", given.assign(patient_key=keys, position=range(len(rows))))
     types = {name: kind for name, kind, *_ in batch.cursor.execute(f"DESCRIBE {table}").fetchall()}

@@ -20,7 +20,7 @@ CHUNK_BYTES = 2_000_000
 class FileStore:
     def __init__(
         self,
-        cursor: Callable[[], duckdb.DuckDBPyConnection],
+        cursor: Callable[[], AbstractContextManager[duckdb.DuckDBPyConnection]],
         transaction: Callable[[], AbstractContextManager[duckdb.DuckDBPyConnection]],
     ) -> None:
         self._cursor = cursor
@@ -74,7 +74,7 @@ def _continue_storing(
     if shelf == 0 or used >= SHELF_BYTES:
         shelf, used = shelf + 1, 0
         cursor.execute(
-            f"""CREATE TABLE shelf_{shelf:d} (
+            f"""CREATE TABLE IF NOT EXISTS shelf_{shelf:d} (
                 sha256 TEXT, start BIGINT, chunk BLOB USING COMPRESSION uncompressed)"""
         )
     end: int = start

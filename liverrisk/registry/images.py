@@ -150,7 +150,7 @@ def recently_scanned(registry: Registry, day: datetime.date, patients: int) -> p
 
 def revision(registry: Registry) -> tuple[int, ...]:
     """It changes whenever any image or measurement does, so it can key a cache."""
-    tables = ("images", "measurements", "retractions", "withdrawals")
+    tables = ("images", "measurements", "retractions", "withdrawals", "refilings", "erasures")
     return registry.rows(
         f"SELECT {', '.join(f'(SELECT count(*) FROM {each})' for each in tables)}"
     )[0]

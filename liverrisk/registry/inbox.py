@@ -1,5 +1,7 @@
 """Which files of the inbox folder have been read, and what was wrong with them."""
 
+import hashlib
+import os
 from dataclasses import astuple, dataclass
 
 import pandas as pd
@@ -16,10 +18,18 @@ class InboxFile:
     first_problem: str | None = None
 
 
-def seen(registry: Registry) -> set[InboxFile]:
-    """Without their problems, to compare with what is in the folder now."""
-    found = registry.rows("SELECT path, size, modified_ns FROM inbox_files")
-    return {InboxFile(*row) for row in found}
+def unread(registry: Registry, files: set[InboxFile]) -> set[InboxFile]:
+    """A path that named an erased patient is known by its hash alone."""
+    seen = set(registry.rows("SELECT path, size, modified_ns FROM inbox_files"))
+
+    def is_seen(file: InboxFile) -> bool:
+        return (file.path, file.size, file.modified_ns) in seen or (
+            hashlib.sha256(os.fsencode(file.path)).hexdigest(),
+            file.size,
+            file.modified_ns,
+        ) in seen
+
+    return {file for file in files if not is_seen(file)}
 
 
 def with_problems(registry: Registry) -> list[InboxFile]:

@@ -10,13 +10,7 @@ _FOLDER = Path(__file__).parent
 MIGRATIONS = sorted((_FOLDER / "migrations").glob("[0-9][0-9][0-9]_*.sql"))
 
 
-def migrate(connection: duckdb.DuckDBPyConnection, *, simulated: bool) -> None:
-    version = _format_version(connection)
-    if version > len(MIGRATIONS):
-        raise RefusedError(
-            f"This registry has format {version}, and this LiverRisk reads up to "
-            f"{len(MIGRATIONS)}. It was left untouched: upgrade LiverRisk to open it."
-        )
+def migrate(connection: duckdb.DuckDBPyConnection, version: int, *, simulated: bool) -> None:
     connection.begin()
     connection.execute("CREATE TABLE IF NOT EXISTS migrations (version INTEGER NOT NULL)")
     for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
@@ -30,10 +24,17 @@ def migrate(connection: duckdb.DuckDBPyConnection, *, simulated: bool) -> None:
     connection.execute("CHECKPOINT")
 
 
-def _format_version(connection: duckdb.DuckDBPyConnection) -> int:
+def format_version(connection: duckdb.DuckDBPyConnection) -> int:
+    """0 for a new file. Refuses any that this version cannot read."""
     tables = {name for (name,) in connection.execute("SHOW TABLES").fetchall()}
     if not tables:
         return 0
     if not {"migrations", "about"} <= tables:
         raise RefusedError("That file is a DuckDB database, but not a LiverRisk registry.")
-    return int(connection.execute("SELECT max(version) FROM migrations").fetchall()[0][0])
+    version = int(connection.execute("SELECT max(version) FROM migrations").fetchall()[0][0])
+    if version > len(MIGRATIONS):
+        raise RefusedError(
+            f"This registry has format {version}, and this LiverRisk reads up to "
+            f"{len(MIGRATIONS)}. It was left untouched: upgrade LiverRisk to open it."
+        )
+    return version

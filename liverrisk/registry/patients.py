@@ -32,15 +32,19 @@ def key_of(registry: Registry, patient_id: str) -> int | None:
     return int(found[0][0]) if found else None
 
 
+def aliases(registry: Registry) -> dict[str, str]:
+    """For the `id_key` of each merged duplicate, that of the record which was kept."""
+    return dict(registry.rows("SELECT id_key, into_id_key FROM aliases"))
+
+
 def count(registry: Registry) -> int:
     return int(registry.rows("SELECT count(*) FROM current_patients")[0][0])
 
 
 def register(batch: Batch, patient_ids: Iterable[str]) -> set[str]:
     """Add the patients who are not there yet, and return their ids."""
-    taken = {
-        key for (key,) in batch.cursor.execute("SELECT id_key FROM current_patients").fetchall()
-    }
+    in_use = "SELECT id_key FROM current_patients UNION ALL SELECT id_key FROM aliases"
+    taken = {key for (key,) in batch.cursor.execute(in_use).fetchall()}
     new = {id_key(each): each for each in patient_ids if id_key(each) not in taken}
     if new:
         batch.cursor.register("new_ids", pd.DataFrame({"id": new.values(), "id_key": new.keys()}))

@@ -1,12 +1,12 @@
 """Risks as they were predicted at the time."""
 
 from collections.abc import Sequence
-from datetime import UTC, date, datetime
+from datetime import date
 
 import pandas as pd
 
 from liverrisk.records.labs import Analyte
-from liverrisk.registry.database import Registry
+from liverrisk.registry.database import Registry, utc_now
 
 
 def remember(registry: Registry, rows: pd.DataFrame, model_id: int, today: date) -> None:
@@ -20,7 +20,7 @@ def remember(registry: Registry, rows: pd.DataFrame, model_id: int, today: date)
                    WHERE old.patient_key = fresh.patient_key AND old.date = fresh.date
                        AND model_id = $3 AND old.step = fresh.step
                        AND abs(old.curve[-1] - fresh.curve[-1]) < 1e-5)""",
-            [today, datetime.now(UTC).replace(tzinfo=None), model_id],
+            [today, utc_now(), model_id],
         )
 
 

@@ -105,6 +105,6 @@ def ln_afp_without_hcc(registry: Registry, day: date) -> list[tuple[int, float, 
 
 def latest_afp_batch(registry: Registry) -> int:
     """The last batch that could have changed `ln_afp_without_hcc`."""
-    tables = ("labs", "outcomes", "retractions", "withdrawals")
+    tables = ("labs", "outcomes", "retractions", "withdrawals", "refilings", "erasures")
     latest = ", ".join(f"(SELECT max(batch_id) FROM {table})" for table in tables)
     return int(registry.rows(f"SELECT greatest(0, {latest})")[0][0])

@@ -8,7 +8,19 @@ CREATE OR REPLACE MACRO stands(fact, batch) AS
 
 CREATE OR REPLACE MACRO compatible(one, other) AS one IS NULL OR other IS NULL OR one = other;
 
-CREATE OR REPLACE VIEW current_patients AS FROM patients p WHERE is_live(p.batch_id);
+CREATE OR REPLACE VIEW current_merges AS FROM merges m WHERE is_live(m.batch_id);
+CREATE OR REPLACE VIEW current_patients AS
+    FROM patients p ANTI JOIN current_merges USING (patient_key) WHERE is_live(p.batch_id);
+-- Each duplicate record, with the patient that it is now part of.
+CREATE OR REPLACE VIEW aliases AS
+    WITH RECURSIVE chain AS (
+        SELECT patient_key, into_key FROM current_merges
+        UNION SELECT chain.patient_key, m.into_key
+        FROM chain JOIN current_merges m ON m.patient_key = chain.into_key)
+    SELECT old.patient_key, old.id_key, into_key, kept.id_key AS into_id_key
+    FROM chain JOIN patients old USING (patient_key)
+    JOIN current_patients kept ON kept.patient_key = into_key;
+
 CREATE OR REPLACE VIEW current_details AS FROM details f WHERE stands(f.fact_id, f.batch_id);
 CREATE OR REPLACE VIEW current_reports AS FROM reports f WHERE stands(f.fact_id, f.batch_id);
 CREATE OR REPLACE VIEW current_biopsies AS FROM biopsies f WHERE stands(f.fact_id, f.batch_id);

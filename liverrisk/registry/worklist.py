@@ -42,10 +42,11 @@ def stale_patients(registry: Registry, day: date, version: str) -> list[int] | N
 
 
 def changed_patients(registry: Registry, since: int) -> list[int] | None:
-    """After that batch. `None` if a withdrawal may have changed anyone."""
+    """After that batch. `None` if a withdrawal or a refiling may have changed anyone."""
     if since == registry.latest_batch():
         return []
-    if registry.rows("FROM withdrawals WHERE batch_id > ? LIMIT 1", since):
+    sweeping = ("withdrawals", "merges", "refilings", "erasures")
+    if any(registry.rows(f"FROM {each} WHERE batch_id > ? LIMIT 1", since) for each in sweeping):
         return None
     changed = " UNION ".join(
         f"""SELECT patient_key FROM {table} WHERE batch_id > $1

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from datetime import date
 
 from liverrisk.ct.version import ct_version
-from liverrisk.records.errors import RefusedError
+from liverrisk.records.access import Actor, Role
+from liverrisk.records.errors import RefusedError, StorageError
 from liverrisk.records.progress import Progress
 from liverrisk.registry import ct, jobs
 from liverrisk.registry.database import Registry
@@ -24,13 +25,18 @@ def _analyse_ct(registry: Registry, job: Job, progress: Progress) -> None:
             analyse(registry, study, progress)
 
 
+def _asker(job: Job) -> Actor:
+    """Their role was checked when they asked."""
+    return Actor(job.actor, Role.ADMINISTRATOR)
+
+
 _WORK: dict[str, Callable[[Registry, Job, Progress], object]] = {
     JobKind.ANALYSE_CT: _analyse_ct,
     JobKind.TRAIN_RISK: lambda registry, job, progress: risk_training.train_risk(
-        registry, job.actor, date.today(), progress
+        registry, _asker(job), date.today(), progress
     ),
     JobKind.IMPORT_RISK_MODEL: lambda registry, job, progress: risk_training.import_model(
-        registry, job.actor, registry.files.get(job.subject), date.today(), progress
+        registry, _asker(job), registry.files.get(job.subject), date.today(), progress
     ),
 }
 
@@ -54,7 +60,8 @@ def run_next(registry: Registry, stop: threading.Event) -> bool:
         if job.attempts >= _MOST_ATTEMPTS:
             raise RefusedError("LiverRisk stopped twice while doing this. It may lack memory.")
         _WORK[job.kind](registry, job, report)
-    except _StoppingError:
+    except (_StoppingError, StorageError):
+        registry.start_afresh()
         jobs.update(registry, job, attempts=job.attempts)
         return False
     except RefusedError as error:

@@ -17,7 +17,8 @@ from liverrisk.records.board import (
 )
 from liverrisk.records.tumour import Appearance, Lirads, Therapy
 from liverrisk.ui.fields import choice, select
-from liverrisk.ui.page import day_input, done, plain, refusals
+from liverrisk.ui.markdown import plain
+from liverrisk.ui.page import day_input, done, refusals
 from liverrisk.workflows.board import Board
 from liverrisk.workflows.case_sheet import diagnosis_day, latest_reading, proposed_staging
 from liverrisk.workflows.patients import history_of

@@ -3,7 +3,8 @@
 import streamlit as st
 
 from liverrisk.records.board import Case, Sheet
-from liverrisk.ui.page import Clinic, plain, show_jpeg
+from liverrisk.ui.markdown import plain
+from liverrisk.ui.page import Clinic, show_jpeg
 
 _STYLE = """<style>
 .st-key-case p, .st-key-case td { font-size: clamp(1rem, 1.15vw, 1.7rem); line-height: 1.35; }

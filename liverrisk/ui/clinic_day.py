@@ -3,8 +3,9 @@
 import streamlit as st
 
 from liverrisk.clinical.steps import Status
+from liverrisk.ui.markdown import plain
 from liverrisk.ui.next_step import badge
-from liverrisk.ui.page import Clinic, plain
+from liverrisk.ui.page import Clinic
 from liverrisk.ui.picker import REVIEWED, open_patient, preselect
 from liverrisk.workflows.worklist import clinic_list, rows_for
 
@@ -24,6 +25,7 @@ def show_clinic_list(clinic: Clinic) -> None:
     if not patient_ids:
         return
     rows = rows_for(clinic.registry, patient_ids)
+    clinic.views("Clinic day", patient_ids)
     st.table(
         [
             {

@@ -17,7 +17,8 @@ from liverrisk.ui.cohort_parts import (
     show_table,
     show_tally,
 )
-from liverrisk.ui.page import Clinic, plain
+from liverrisk.ui.markdown import plain
+from liverrisk.ui.page import Clinic
 from liverrisk.workflows import cohort, comparison
 from liverrisk.workflows.cohort import Cohort, followed
 

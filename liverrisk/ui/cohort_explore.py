@@ -8,7 +8,8 @@ from liverrisk.records.cohort import FIELDS, Filters, Selection
 from liverrisk.registry.cohort import counts
 from liverrisk.reports.cohort_charts import band_counts
 from liverrisk.ui.cohort_parts import counted_sets, show_patients, show_tally
-from liverrisk.ui.page import NO_TOOLBAR, Clinic, done, plain, refusals
+from liverrisk.ui.markdown import plain
+from liverrisk.ui.page import NO_TOOLBAR, Clinic, done, refusals
 from liverrisk.workflows import cohort
 
 _FILTERS, _CHANGES = "cohort filters", "cohort filter changes"
@@ -32,7 +33,9 @@ def show_filters(clinic: Clinic) -> None:
             )
         if filters:
             with (
-                st.popover("Save this cohort", key=f"save {list(saved)}"),
+                st.popover(
+                    "Save this cohort", key=f"save {list(saved)}", disabled=not clinic.may_record
+                ),
                 st.form("save cohort", border=False),
                 refusals(),
             ):
@@ -47,7 +50,9 @@ def show_filters(clinic: Clinic) -> None:
             _set(saved[opened])
             st.rerun()
         for name in (each for each in saved if saved[each] == filters):
-            if st.button(plain(f"Delete “{name}”"), type="tertiary", key=f"delete {name}"):
+            if clinic.may_record and st.button(
+                plain(f"Delete “{name}”"), type="tertiary", key=f"delete {name}"
+            ):
                 cohort.delete(clinic.registry, clinic.actor, name)
                 done("Deleted.")
 

@@ -9,7 +9,8 @@ import streamlit as st
 
 from liverrisk.reports.palette import ORANGE
 from liverrisk.reports.spreadsheets import Format, as_file
-from liverrisk.ui.page import Clinic, counted, download, plain
+from liverrisk.ui.markdown import plain
+from liverrisk.ui.page import Clinic, counted, download
 from liverrisk.ui.picker import open_patient
 from liverrisk.workflows.cohort import Cohort
 from liverrisk.workflows.patients import directory
@@ -100,6 +101,7 @@ def show_patients(clinic: Clinic, sets: Mapping[str, pd.DataFrame], key: str) ->
         .to_frame()
         .merge(directory(clinic.registry)[["patient_id", "name", "sex"]])
     )
+    clinic.views("Cohort list", listed["patient_id"])
     picked = st.dataframe(
         listed.set_axis(["ID", "Name", "Sex"], axis=1),
         hide_index=True,

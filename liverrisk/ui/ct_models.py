@@ -1,7 +1,6 @@
 """On the Models page: the CT outlines' accuracy, and the LI-RADS assistant."""
 
 import json
-from functools import partial
 
 import streamlit as st
 
@@ -9,7 +8,8 @@ from liverrisk.ct.assistant import Order
 from liverrisk.ct.assistant_training import PATIENTS_TO_USE, Agreement, AssistantCard
 from liverrisk.settings import shipped
 from liverrisk.ui.activation import show_activation
-from liverrisk.ui.page import Clinic, done, plain, refusals
+from liverrisk.ui.markdown import plain
+from liverrisk.ui.page import Clinic, done, refusals
 from liverrisk.workflows import lirads_assistant
 
 
@@ -29,7 +29,7 @@ def show_ct_models(clinic: Clinic) -> None:
         f"The one in use is **{used.standing}**. It can be refitted to your readers' own answers, "
         f"and needs {PATIENTS_TO_USE} patients with and {PATIENTS_TO_USE} without each feature."
     )
-    if st.button("Train the assistant"):
+    if clinic.may_administer and st.button("Train the assistant"):
         with refusals():
             lirads_assistant.train(clinic.registry, clinic.actor, clinic.today)
             done("A new candidate is ready.")
@@ -41,9 +41,10 @@ def show_ct_models(clinic: Clinic) -> None:
             if card.objections:
                 st.warning(plain(f"Not in use. {' '.join(card.objections)}"))
             else:
-                show_activation(stored, partial(lirads_assistant.activate, clinic.registry))
+                show_activation(clinic, stored, lirads_assistant.activate)
             if (
                 stored.activated_by
+                and clinic.may_administer
                 and (order := st.radio("Order of reading", Order, list(Order).index(used.order)))
                 is not used.order
             ):

@@ -7,10 +7,10 @@ from liverrisk.ct.assistant import Suggestion
 from liverrisk.records.findings import Modality, Report
 from liverrisk.records.history import History
 from liverrisk.records.tumour import LesionReading
-from liverrisk.ui.page import Clinic, done, plain, refusals, signature
+from liverrisk.ui.markdown import plain
+from liverrisk.ui.page import Clinic, done, refusals
 from liverrisk.ui.reading_form import reading_form
 from liverrisk.workflows.case_sheet import lesion_row
-from liverrisk.workflows.corrections import stated
 from liverrisk.workflows.ct_studies import OpenStudy
 from liverrisk.workflows.recording import Recorder
 
@@ -45,8 +45,13 @@ def show_reading(
                 border="horizontal",
                 hide_index=True,
             )
-        if not st.toggle("Correct this reading", key=f"correct {report.fact_id}"):
+        if not (
+            clinic.may_record and st.toggle("Correct this reading", key=f"correct {report.fact_id}")
+        ):
             return
+    if not clinic.may_record:
+        st.markdown("It has not been read yet.")
+        return
     outlines = {each.number: each for each in study.analysis.outlines}
     reading, links = reading_form(
         history,
@@ -58,13 +63,13 @@ def show_reading(
         {number: each for number, each in revealed.items() if number not in read},
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name, reason = signature("reading"), st.text_input("Why it is corrected") if report else ""
+        reason = st.text_input("Why it is corrected") if report else ""
         pressed = st.button("Save the reading", type="primary")
     if pressed:
         with refusals():
             recorder = Recorder(
                 clinic.registry,
-                stated(name, "your name"),
+                clinic.actor,
                 history.patient_id,
                 clinic.today,
                 report.fact_id if report else None,

@@ -4,10 +4,12 @@ import streamlit as st
 
 from liverrisk.clinical.lirads import BY_TABLE
 from liverrisk.ct.assistant import Suggestion
+from liverrisk.records.access import Role
 from liverrisk.records.ct import Phase
 from liverrisk.records.standing import Standing
 from liverrisk.records.tumour import Feature, LesionReading, Lirads, Reading
-from liverrisk.ui.page import done, download, plain, refusals
+from liverrisk.ui.markdown import plain
+from liverrisk.ui.page import as_last_drawn, done, download, refusals
 from liverrisk.workflows.ct_studies import OpenStudy, outline_at
 from liverrisk.workflows.lirads_assistant import InUse
 
@@ -24,10 +26,11 @@ def show_phases(study: OpenStudy) -> None:
         if confirmed
         else ":orange-badge[To confirm] Phases, as identified from the contrast"
     )
+    seen = as_last_drawn(f"phases {study.study.study_uid}", study)
     assigned = {key: phase for phase, key in analysis.phases.items()}
     with (
         st.expander(title, expanded=not confirmed),
-        st.form(f"phases {study.study.state}", border=False),
+        st.form("phases", border=False),
     ):
         chosen = {}
         with st.grid(4):
@@ -51,12 +54,16 @@ def show_phases(study: OpenStudy) -> None:
                             f"Aorta {series.aorta_hu:.0f} HU, liver {series.liver_hu:.0f}."
                         )
                     st.caption(plain(" ".join([*facts, *series.notes])))
-        if st.form_submit_button(
-            "Confirm the phases", type="secondary" if confirmed else "primary"
-        ):
-            with refusals():
-                study.confirm_phases(chosen)
-                done("Phases confirmed.")
+        pressed = st.form_submit_button(
+            "Confirm the phases",
+            type="secondary" if confirmed else "primary",
+            key="confirm phases",
+            disabled=not study.actor.has(Role.CLINICIAN),
+        )
+    if pressed:
+        with refusals():
+            seen.confirm_phases(chosen)
+            done("Phases confirmed.")
 
 
 def show_outlines(study: OpenStudy) -> None:
@@ -85,6 +92,8 @@ def show_outlines(study: OpenStudy) -> None:
         + f"The model outlines on the {analysis.reference} phase alone, and misses lesions that "
         "look like liver there, as small HCCs often do. Having no outline rules nothing out."
     )
+    if not study.actor.has(Role.CLINICIAN):
+        return
     with st.container(horizontal=True, vertical_alignment="bottom"), refusals():
         if rows and (
             number := st.menu_button(
@@ -98,7 +107,7 @@ def show_outlines(study: OpenStudy) -> None:
         if study.study.mask and st.button("Restore the model's outlines"):
             study.restore_outlines()
             done("Restored.")
-        download("Export mask", study.export_mask, "mask.nii.gz")
+        download("Export mask", study.export_mask, "mask.nii.gz", [study.study.patient_id])
         with st.popover("Import mask"):
             file = st.file_uploader(
                 "NIfTI: 1 liver, 2 tumour, 3 vessel", max_upload_size=_LARGEST_MASK_MB

@@ -11,13 +11,15 @@ from scipy import ndimage
 from liverrisk.ct.assistant import Suggestion
 from liverrisk.ct.enhancement import Paint
 from liverrisk.ct.rendering import WINDOWS_HU, Colour, slice_jpeg
+from liverrisk.records.access import Role
 from liverrisk.records.arrays import Floats
 from liverrisk.records.ct import VENOUS, Grid, Label, Phase
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.tumour import Answer, Feature
 from liverrisk.registry.database import Registry
 from liverrisk.reports.ct_figures import drawing_surface, liver_in_3d
-from liverrisk.ui.page import NO_TOOLBAR, done, plain, show_jpeg
+from liverrisk.ui.markdown import plain
+from liverrisk.ui.page import NO_TOOLBAR, done, show_jpeg
 from liverrisk.workflows.ct_arrays import get_array
 from liverrisk.workflows.ct_studies import OpenStudy
 
@@ -65,7 +67,7 @@ def show_viewer(
             label_visibility="collapsed",
         )
         compare = prior is not None and st.toggle(f"With {prior.study.date}")
-        drawing = st.toggle("Outline a lesion")
+        drawing = study.actor.has(Role.CLINICIAN) and st.toggle("Outline a lesion")
     at = _choose_slice(study, key)
     phases = [phase for phase in Phase if phase in analysis.phases]
     if drawing:

@@ -4,10 +4,13 @@ from functools import partial
 
 import streamlit as st
 
+from liverrisk.records.access import Actor
+from liverrisk.registry.database import Registry
 from liverrisk.reports.agreement import bland_altman, roc_curves
 from liverrisk.stats.diagnostic import Accuracy
 from liverrisk.ui.activation import show_activation
-from liverrisk.ui.page import NO_TOOLBAR, Clinic, done, plain, progress_bar, refusals
+from liverrisk.ui.markdown import plain
+from liverrisk.ui.page import NO_TOOLBAR, Clinic, done, progress_bar, refusals
 from liverrisk.ultrasound import repeats
 from liverrisk.ultrasound.head_card import PATIENTS_EACH_SIDE, HeadCard
 from liverrisk.ultrasound.heads import Task
@@ -92,7 +95,7 @@ def show_heads(clinic: Clinic) -> None:
         with st.container(border=True):
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(f"**{purpose}**", width="stretch")
-                pressed = st.button(f"Train {task}")
+                pressed = clinic.may_administer and st.button(f"Train {task}")
             if pressed:
                 with refusals(), progress_bar() as progress:
                     head_training.train(clinic.registry, clinic.actor, task, clinic.today, progress)
@@ -106,11 +109,11 @@ def show_heads(clinic: Clinic) -> None:
                     if objections:
                         st.warning(plain(f"Not in use. {' '.join(objections)}"))
                     else:
-                        show_activation(stored, partial(_activate, clinic, task))
+                        show_activation(clinic, stored, partial(_activate, task))
 
 
-def _activate(clinic: Clinic, task: Task, name: str, model_id: int | None) -> None:
-    head_training.activate(clinic.registry, name, task, model_id)
+def _activate(task: Task, registry: Registry, actor: Actor, model_id: int | None) -> None:
+    head_training.activate(registry, actor, task, model_id)
 
 
 def _show_card(model_id: int, card: HeadCard) -> None:

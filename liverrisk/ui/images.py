@@ -6,9 +6,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from liverrisk.records.errors import RefusedError
 from liverrisk.records.imaging import LESIONS_JSON, SHAPE_JSON, Lesion
 from liverrisk.records.views import Viewpoint, ViewSource
-from liverrisk.ui.page import Clinic, done, plain, refusals, show_jpeg
+from liverrisk.ui.markdown import plain
+from liverrisk.ui.page import Clinic, as_last_drawn, done, refusals, show_jpeg
 from liverrisk.ultrasound.contours import with_lesions
 from liverrisk.workflows import corrections
 from liverrisk.workflows.review import Review, preview_image
@@ -49,7 +51,9 @@ def show_visits(clinic: Clinic, review: Review) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         day = st.selectbox("Visit", days, key=f"visit {review.history.key} {days[0]}", width=200)
-        editing = st.toggle("Change viewpoints", key=f"editing {review.history.key} {day}")
+        editing = clinic.may_record and st.toggle(
+            "Change viewpoints", key=f"editing {review.history.key} {day}"
+        )
     earlier = next((each for each in days if each < day), None)
     this, before = (_images_of(review, each) for each in (day, earlier))
     if (most := max(len(this), len(before))) > _AT_ONCE:
@@ -147,6 +151,8 @@ def _closer_dialog(clinic: Clinic, image: Any) -> None:
                     f"{name.replace('_', ' ').capitalize()}: {value:,.{2 if value < 10 else 0}f}"
                 )
 
+    if not clinic.may_record:
+        return
     with st.container(horizontal=True), refusals():
         if not image.excluded and st.button(
             "Reject the liver outline", help="The image stops counting in the scores."
@@ -165,7 +171,9 @@ def _closer_dialog(clinic: Clinic, image: Any) -> None:
 
 def _edit_views(clinic: Clinic, images: list[Any]) -> None:
     changed = {}
-    with st.form(f"views {images[0].fact_id}", border=False):
+    fact_ids = [image.fact_id for image in images]
+    seen = as_last_drawn("views", fact_ids)
+    with st.form("views", border=False):
         with st.grid(6, min_column_width=190):
             for image in images:
                 with st.container(gap="xsmall"):
@@ -180,5 +188,7 @@ def _edit_views(clinic: Clinic, images: list[Any]) -> None:
                         changed[image.fact_id] = after
         if st.form_submit_button("Confirm these viewpoints", type="primary"):
             with refusals():
+                if seen != fact_ids:
+                    raise RefusedError("Someone has just changed these. Look again, then retry.")
                 corrections.set_views(clinic.registry, clinic.actor, changed)
                 done("Viewpoints saved.")

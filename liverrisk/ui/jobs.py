@@ -4,7 +4,8 @@ import streamlit as st
 
 from liverrisk.registry import jobs
 from liverrisk.registry.jobs import JobKind
-from liverrisk.ui.page import Clinic, plain
+from liverrisk.ui.markdown import plain
+from liverrisk.ui.page import Clinic
 
 
 def show_job(clinic: Clinic, *kinds: JobKind, subject: str | None = None) -> bool:

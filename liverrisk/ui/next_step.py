@@ -8,7 +8,8 @@ from liverrisk.clinical.plan import Plan
 from liverrisk.clinical.steps import Kind, Status, Step, months_after
 from liverrisk.records.actions import ActionKind
 from liverrisk.records.history import History
-from liverrisk.ui.page import Clinic, day_input, done, download, plain, refusals, signature
+from liverrisk.ui.markdown import plain
+from liverrisk.ui.page import Clinic, day_input, done, download, refusals
 from liverrisk.workflows.follow_up import FollowUp
 from liverrisk.workflows.patients import history_of
 from liverrisk.workflows.policy import policy_of
@@ -42,7 +43,11 @@ def show_plan(clinic: Clinic, patient_id: str, plan: Plan) -> None:
                 extra.append(f"{len(plan.steps) - _MOST_SHOWN} more steps are open.")
             if plan.notes or extra:
                 st.markdown(f":small[{plain(' '.join([*plan.notes, *extra]))}]")
-        if plan.next_step.subjects and st.button("Act on this", icon=":material/event:"):
+        if (
+            clinic.may_record
+            and plan.next_step.subjects
+            and st.button("Act on this", icon=":material/event:")
+        ):
             step_dialog(clinic, patient_id)
 
 
@@ -57,12 +62,20 @@ def _show_step(clinic: Clinic, step: Step) -> None:
     )
 
 
-@st.dialog("Next step", width="large")
 def step_dialog(clinic: Clinic, patient_id: str, subject: str | None = None) -> None:
+    """It keeps the plan that it opened with, so that a change made meanwhile is noticed."""
     follow_up = FollowUp(clinic.registry, clinic.actor, patient_id, clinic.today)
-    history, plan = history_of(clinic.registry, patient_id, clinic.today), follow_up.plan()
+    history = history_of(clinic.registry, patient_id, clinic.today)
+    clinic.views("Next step", [patient_id])
+    _dialog(clinic, follow_up, history, follow_up.plan(), subject)
+
+
+@st.dialog("Next step", width="large")
+def _dialog(
+    clinic: Clinic, follow_up: FollowUp, history: History, plan: Plan, subject: str | None
+) -> None:
     st.markdown(
-        f"**{plain(patient_id)}** {plain(history.patient.name or '')} "
+        f"**{plain(history.patient_id)}** {plain(history.patient.name or '')} "
         f"{plain(history.patient.phone or '')}"
     )
     step = plan.next_step
@@ -100,7 +113,8 @@ def _book(clinic: Clinic, history: History, follow_up: FollowUp, step: Step) -> 
         if step.booked and st.button("Cancel the booking"):
             follow_up.book(step, None)
             done("Booking cancelled.")
-        download("Recall letter", partial(_letter, clinic, history, step), "recall-letter.pdf")
+        letter = partial(_letter, clinic, history, step)
+        download("Recall letter", letter, "recall-letter.pdf", [history.patient_id])
 
 
 def _letter(clinic: Clinic, history: History, step: Step) -> bytes:
@@ -128,17 +142,17 @@ def _close(follow_up: FollowUp, step: Step) -> None:
             "For when no follow-up will be recorded here. The patient stays in routine recall, "
             "and a scan with no reading stops counting as done."
         )
-        reason, name = st.text_input("Why it can be closed"), signature("close")
+        reason = st.text_input("Why it can be closed")
         if st.form_submit_button("Close it", type="primary"):
-            follow_up.close(step, reason, name)
+            follow_up.close(step, reason)
             done("Closed.")
 
 
 def _done(follow_up: FollowUp, step: Step) -> None:
     with st.form(f"done {step.subjects}", border=False):
-        what, name = st.text_input("What was done, or why it is not needed"), signature("done")
+        what = st.text_input("What was done, or why it is not needed")
         if st.form_submit_button("Mark it done", type="primary"):
-            follow_up.close(step, what, name)
+            follow_up.close(step, what)
             done("Done.")
 
 
@@ -150,9 +164,9 @@ def _override(follow_up: FollowUp, step: Step) -> None:
         st.caption("It holds until the next result arrives.")
         action = st.text_input("Action instead", step.action if step.due else "Ultrasound and AFP")
         due = day_input("Due on", None, months_after(follow_up.today, 24))
-        reason, name = st.text_input("Why"), signature("override")
+        reason = st.text_input("Why")
         if st.form_submit_button("Override", type="primary"):
-            follow_up.override(step, action, due, reason, name)
+            follow_up.override(step, action, due, reason)
             done("Overridden.")
 
 
@@ -164,9 +178,8 @@ def _afp_level(follow_up: FollowUp, step: Step) -> None:
         )
         level = st.number_input("Alert again at (ng/mL)", 0.0, value=None)
         until = day_input("Or on", None, months_after(follow_up.today, 12))
-        name = signature("afp level")
         if st.form_submit_button("Set the level", type="primary"):
-            follow_up.set_afp_level(level, until, name)
+            follow_up.set_afp_level(level, until)
             done("Level set.")
 
 
@@ -174,5 +187,5 @@ def _owner(plan: Plan, follow_up: FollowUp, step: Step) -> None:
     with st.form("owner", border=False):
         owner = st.text_input("Who looks after this patient's recall", plan.owner or "")
         if st.form_submit_button("Save the owner", type="primary"):
-            follow_up.assign(owner)
+            follow_up.assign(owner, plan.owner)
             done("Owner saved.")

@@ -7,7 +7,8 @@ from typing import Any
 import streamlit as st
 
 from liverrisk.records.patient import DETAIL_RANGES, DETAILS, Aetiology, Patient
-from liverrisk.ui.page import Clinic, day_input, done, plain, refusals
+from liverrisk.ui.markdown import plain
+from liverrisk.ui.page import Clinic, day_input, done, refusals
 from liverrisk.ui.picker import UPLOADING, preselect
 from liverrisk.workflows.patients import add_patient, edit_patient
 

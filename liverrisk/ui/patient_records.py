@@ -8,7 +8,8 @@ from liverrisk.clinical.score import Purpose, Score
 from liverrisk.records.findings import Biopsy, Outcome, Report
 from liverrisk.records.labs import Analyte, Lab, readable
 from liverrisk.records.tumour import Treatment
-from liverrisk.ui.page import Clinic, done, plain, refusals
+from liverrisk.ui.markdown import plain
+from liverrisk.ui.page import Clinic, done, refusals
 from liverrisk.ui.record_forms import Record, kind_of, record_dialog
 from liverrisk.workflows.corrections import remove, trail
 from liverrisk.workflows.review import Review
@@ -78,6 +79,8 @@ def show_records(clinic: Clinic, review: Review) -> None:
             hide_index=True,
         )
 
+    if not clinic.may_record:
+        return
     records = {each.fact_id: each for each in (*events, *reversed(history.labs))}
     with st.container(horizontal=True, vertical_alignment="bottom"):
         fact_id = st.selectbox(

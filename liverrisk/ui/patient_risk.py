@@ -12,7 +12,8 @@ from liverrisk.risk.follow_up import ASSUMPTION
 from liverrisk.risk.hcc import Prediction
 from liverrisk.risk.landmarks import HORIZONS_YEARS
 from liverrisk.risk.steps import Step
-from liverrisk.ui.page import NO_TOOLBAR, Clinic, plain
+from liverrisk.ui.markdown import plain
+from liverrisk.ui.page import NO_TOOLBAR, Clinic
 from liverrisk.workflows.review import Review
 from liverrisk.workflows.risk_documents import in_words
 from liverrisk.workflows.tracking import predicted_for

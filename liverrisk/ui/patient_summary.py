@@ -3,7 +3,8 @@
 import streamlit as st
 
 from liverrisk.records.history import History
-from liverrisk.ui.page import counted, plain
+from liverrisk.ui.markdown import plain
+from liverrisk.ui.page import Clinic, counted
 from liverrisk.workflows.headlines import headlines, identity
 from liverrisk.workflows.review import Review
 
@@ -11,6 +12,21 @@ from liverrisk.workflows.review import Review
 def show_identity(history: History) -> None:
     st.title(plain(history.patient.name or history.patient_id), anchor=False)
     st.text(identity(history))
+
+
+def show_record_card(clinic: Clinic, history: History) -> None:
+    """Enough to be sure of whose record an administrator is about to change."""
+    clinic.views("Administration", [history.patient_id])
+    held = {
+        "lab result": history.labs,
+        "report": history.reports,
+        "ultrasound visit": history.image_dates,
+        "CT": history.ct_dates,
+    }
+    with st.container(border=True, gap=None):
+        st.markdown(f"**{plain(history.patient.name or history.patient_id)}**")
+        st.text(identity(history))
+        st.caption(", ".join(counted(len(own), what) for what, own in held.items()))
 
 
 def show_cautions(review: Review) -> None:

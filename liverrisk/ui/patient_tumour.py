@@ -6,8 +6,9 @@ from liverrisk.clinical.lirads import readings
 from liverrisk.clinical.mrecist import response_to_treatment
 from liverrisk.records.history import History
 from liverrisk.registry import board
+from liverrisk.ui.markdown import plain
 from liverrisk.ui.meeting import show_decision
-from liverrisk.ui.page import Clinic, plain
+from liverrisk.ui.page import Clinic
 from liverrisk.ui.picker import open_ct
 from liverrisk.workflows.case_sheet import response_text
 
@@ -34,7 +35,7 @@ def show_lesions(clinic: Clinic, history: History) -> None:
         st.text(f"{treatment.date} · {treatment.text}")
     if response := response_to_treatment(history):
         st.markdown(f"**mRECIST:** {plain(response_text(response))}")
-    if history.cts and st.button("Open the CT"):
+    if history.ct_dates and st.button("Open the CT"):
         open_ct(history.patient_id)
     meetings = {each.meeting_id: each for each in board.meetings(clinic.registry)}
     for case in reversed(board.cases(clinic.registry, patient_key=history.key)):

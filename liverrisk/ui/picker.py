@@ -36,6 +36,22 @@ def patient_labels(clinic: Clinic) -> dict[str, str]:
     }
 
 
+def pick_patient(
+    clinic: Clinic, label: str, key: str, placeholder: str = "Search by ID or name"
+) -> str | None:
+    """For one form. The choice is not carried to other pages."""
+    labels = patient_labels(clinic)
+    return st.selectbox(
+        label,
+        labels,
+        None,
+        labels.__getitem__,
+        key,
+        placeholder=placeholder,
+        filter_mode="contains",
+    )
+
+
 def choose_patient(
     clinic: Clinic, key: str, placeholder: str, *, labelled: bool = True
 ) -> str | None:

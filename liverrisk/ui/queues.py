@@ -7,7 +7,8 @@ import streamlit as st
 
 from liverrisk.intake.sources import sources_at
 from liverrisk.registry.inbox import InboxFile
-from liverrisk.ui.page import Clinic, counted, done, plain, refusals, show_jpeg
+from liverrisk.ui.markdown import plain
+from liverrisk.ui.page import Clinic, counted, done, refusals, show_jpeg
 from liverrisk.ui.picker import UPLOADING, patient_labels, preselect
 from liverrisk.ui.upload_draft import new_draft
 from liverrisk.workflows import corrections, inbox
@@ -17,6 +18,7 @@ _MOST_SHOWN = 25
 
 def show_held_labs(clinic: Clinic, held: pd.DataFrame) -> None:
     st.caption("These count for nothing until they are confirmed. A wrong unit is the usual cause.")
+    clinic.views("Held results", held["patient_id"].head(_MOST_SHOWN))
     for lab in held.head(_MOST_SHOWN).to_dict("records"):
         with st.container(border=True, horizontal=True, vertical_alignment="center"), refusals():
             written = f"{lab['raw_value']} {lab['raw_unit']}"
@@ -87,9 +89,7 @@ def show_waiting_images(clinic: Clinic, waiting: pd.DataFrame) -> None:
 
 def show_inbox(clinic: Clinic, folder: Path | None, files: list[InboxFile]) -> None:
     if folder is None:
-        st.caption(
-            "No folder is watched. Start with `liverrisk serve --inbox FOLDER` to watch one."
-        )
+        st.caption("No folder is watched. Name one as `inbox` in the settings file.")
         return
     st.caption(
         plain(f"Watching {folder}. A subfolder uses the answers saved for the source of that name.")
@@ -97,7 +97,7 @@ def show_inbox(clinic: Clinic, folder: Path | None, files: list[InboxFile]) -> N
     if files and st.button(
         "Try them all again", help="For example, after adding patients or saving answers."
     ):
-        inbox.retry(clinic.registry, [file.path for file in files])
+        inbox.retry(clinic.registry, clinic.actor, [file.path for file in files])
         done("They will be read again within a minute.")
     for file in files[:_MOST_SHOWN]:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
@@ -109,7 +109,7 @@ def show_inbox(clinic: Clinic, folder: Path | None, files: list[InboxFile]) -> N
                 preselect(UPLOADING, None)
                 st.switch_page("pages/upload.py")
             if st.button("Dealt with", key=f"dismiss {file.path}"):
-                inbox.dismiss(clinic.registry, file)
+                inbox.dismiss(clinic.registry, clinic.actor, file)
                 done("Taken off the list. The file is untouched.")
     _more(len(files))
 

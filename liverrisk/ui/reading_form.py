@@ -19,7 +19,7 @@ from liverrisk.records.tumour import (
     Reading,
 )
 from liverrisk.ui.fields import SEGMENTS, choice, select
-from liverrisk.ui.page import plain
+from liverrisk.ui.markdown import plain
 from liverrisk.workflows import readings
 
 Links = dict[int, Outline]

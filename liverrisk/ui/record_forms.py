@@ -28,7 +28,8 @@ from liverrisk.records.patient import Severity
 from liverrisk.records.tumour import Lirads, Reading, Therapy, Treatment
 from liverrisk.ui.fields import SEGMENTS, choice, select
 from liverrisk.ui.lab_form import typed_results
-from liverrisk.ui.page import Clinic, day_input, done, plain, refusals
+from liverrisk.ui.markdown import plain
+from liverrisk.ui.page import Clinic, day_input, done, refusals
 from liverrisk.ui.reading_form import reading_form
 from liverrisk.workflows.patients import history_of
 from liverrisk.workflows.recording import Recorder

@@ -4,7 +4,6 @@ from functools import partial
 
 import streamlit as st
 
-from liverrisk.registry import jobs
 from liverrisk.registry.jobs import JobKind
 from liverrisk.registry.trained_models import StoredModel
 from liverrisk.reports import risk_card
@@ -16,7 +15,8 @@ from liverrisk.risk.performance import Evaluation
 from liverrisk.risk.steps import EVENTS_TO_FIT, Step
 from liverrisk.ui.activation import show_activation
 from liverrisk.ui.jobs import show_job
-from liverrisk.ui.page import NO_TOOLBAR, Clinic, counted, download, plain, refusals
+from liverrisk.ui.markdown import plain
+from liverrisk.ui.page import NO_TOOLBAR, Clinic, counted, download, refusals
 from liverrisk.workflows import risk_models, risk_training, tracking
 
 _JOBS = (JobKind.TRAIN_RISK, JobKind.IMPORT_RISK_MODEL)
@@ -32,7 +32,7 @@ def show_evidence(clinic: Clinic) -> None:
             f"**{step.label}**  \n{counted(events, 'patient')} {whom}; needs {step.events_needed}",
         )
     too_few, events = evidence[Step.CLINICAL] < EVENTS_TO_FIT, evidence[Step.CLINICAL]
-    if show_job(clinic, *_JOBS):
+    if show_job(clinic, *_JOBS) or not clinic.may_administer:
         return
     with st.container(horizontal=True):
         if st.button(
@@ -41,7 +41,7 @@ def show_evidence(clinic: Clinic) -> None:
             disabled=too_few,
             help=f"From {EVENTS_TO_FIT} patients with HCC, every step can be fitted for research.",
         ):
-            jobs.submit(clinic.registry, JobKind.TRAIN_RISK, clinic.actor)
+            risk_training.train_in_background(clinic.registry, clinic.actor)
             st.rerun()
         with st.popover("Validate another clinic's model", disabled=too_few):
             file = st.file_uploader("Its model file", max_upload_size=LARGEST_BYTES // 10**6)
@@ -99,8 +99,9 @@ def _show_verdict(clinic: Clinic, stored: StoredModel, card: Card) -> None:
         earlier = risk_models.previous_model(clinic.registry) if stored.activated_by else None
         with left:
             show_activation(
+                clinic,
                 stored,
-                partial(risk_models.activate, clinic.registry),
+                risk_models.activate,
                 {f"Roll back to model {earlier}": earlier} if earlier else None,
             )
     with right.container(horizontal=True, horizontal_alignment="right"):

@@ -13,7 +13,8 @@ from liverrisk.records.labs import WHOLE_ORDER, Analyte, LabStatus
 from liverrisk.records.patient import id_key
 from liverrisk.records.views import ViewSource
 from liverrisk.ui.images import choose_view, score_caption
-from liverrisk.ui.page import Clinic, counted, download, plain, show_jpeg
+from liverrisk.ui.markdown import plain
+from liverrisk.ui.page import Clinic, counted, download, show_jpeg
 from liverrisk.ui.upload_draft import Draft
 from liverrisk.ultrasound.contours import with_lesions
 from liverrisk.workflows.heads import active_heads, as_read_here

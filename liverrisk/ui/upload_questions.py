@@ -7,7 +7,7 @@ import streamlit as st
 from liverrisk.intake.columns import IGNORE, ROLES, answer_key
 from liverrisk.intake.lab_rows import test_answer_key
 from liverrisk.records.labs import Analyte
-from liverrisk.ui.page import plain
+from liverrisk.ui.markdown import plain
 from liverrisk.ui.upload_draft import Draft
 from liverrisk.workflows.preview import TYPED, Preview, TableDraft
 

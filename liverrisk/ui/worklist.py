@@ -11,8 +11,9 @@ from liverrisk.clinical.plan import LAPSED_MONTHS
 from liverrisk.clinical.steps import Status
 from liverrisk.registry import worklist
 from liverrisk.registry.worklist import Filter
+from liverrisk.ui.markdown import plain
 from liverrisk.ui.next_step import badge, step_dialog
-from liverrisk.ui.page import Clinic, counted, done, download, plain, refusals, signature
+from liverrisk.ui.page import Clinic, counted, done, download, refusals
 from liverrisk.ui.picker import open_patient
 from liverrisk.workflows import corrections, inbox
 from liverrisk.workflows.follow_up import close_loose_ends
@@ -61,7 +62,12 @@ def show_main_list(clinic: Clinic) -> None:
     )
     wanted = replace(everyone, marks=tuple(chosen or (Status if search.strip() else NEEDS_ACTION)))
     with export:
-        download("Export", partial(export_csv, clinic.registry, wanted), "worklist.csv")
+        download(
+            "Export",
+            partial(export_csv, clinic.registry, wanted),
+            "worklist.csv",
+            lambda: worklist.rows(clinic.registry, wanted)["patient_id"],
+        )
     _show_rows(clinic, wanted, worklist.counts(clinic.registry, wanted)[None])
 
 
@@ -72,10 +78,9 @@ def show_loose_ends(clinic: Clinic, counts: dict[str | None, int]) -> None:
         "the main list, to be reviewed one by one."
     )
     unread, lapsed = counts.get(Status.AWAITING_REPORT, 0), counts.get(Status.OVERDUE, 0)
-    if unread or lapsed:
+    if clinic.may_record and (unread or lapsed):
         with st.form("loose ends"), refusals():
-            with st.container(horizontal=True):
-                reason, name = st.text_input("Reason, for the record"), signature("loose ends")
+            reason = st.text_input("Reason, for the record")
             actions = (
                 (Status.AWAITING_REPORT, unread, f"Close {counted(unread, 'unread scan')}"),
                 (
@@ -91,7 +96,9 @@ def show_loose_ends(clinic: Clinic, counts: dict[str | None, int]) -> None:
                     if st.form_submit_button(label, disabled=not count)
                 ]
             if pressed:
-                closed = close_loose_ends(clinic.registry, name, pressed, reason, clinic.today)
+                closed = close_loose_ends(
+                    clinic.registry, clinic.actor, pressed, reason, clinic.today
+                )
                 done(f"{counted(closed, 'loose end')} dealt with.")
     _show_rows(clinic, LOOSE_ENDS, unread + lapsed)
 
@@ -105,10 +112,10 @@ def _show_rows(clinic: Clinic, wanted: Filter, total: int) -> None:
         -(-total // _PER_PAGE),
     )
     page = st.pagination(pages, key=f"page {wanted} {pages}") if pages > 1 else 1
+    shown = worklist.rows(clinic.registry, wanted, _PER_PAGE, (page - 1) * _PER_PAGE)
+    clinic.views("Worklist", shown["patient_id"])
     with rows:
-        for row in worklist.rows(
-            clinic.registry, wanted, _PER_PAGE, (page - 1) * _PER_PAGE
-        ).itertuples():
+        for row in shown.itertuples():
             _show_row(clinic, row, f"{wanted.loose_ends} {row.patient_key!r} {row.subject!r}")
 
 
@@ -130,5 +137,5 @@ def _show_row(clinic: Clinic, row: Any, key: str) -> None:
         row.contacts and counted(row.contacts, "contact attempt"),
     ]
     handling.caption(plain(" · ".join(filter(None, handled))))
-    if row.subject and act.button("Act", key=f"act {key}"):
+    if clinic.may_record and row.subject and act.button("Act", key=f"act {key}"):
         step_dialog(clinic, row.patient_id, row.subject)

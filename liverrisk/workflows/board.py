@@ -14,6 +14,7 @@ from liverrisk.clinical.stage import RECENT_DAYS
 from liverrisk.clinical.steps import months_after
 from liverrisk.clinical.tasks import undiscussed
 from liverrisk.intake.text import as_text
+from liverrisk.records.access import Actor
 from liverrisk.records.actions import ActionKind
 from liverrisk.records.board import (
     NEEDS_NO_TASK,
@@ -48,7 +49,7 @@ class Proposal:
     question: str
 
 
-def create_meeting(registry: Registry, actor: str, day: date | None, title: str) -> int:
+def create_meeting(registry: Registry, actor: Actor, day: date | None, title: str) -> int:
     if day is None:
         raise RefusedError("Give the date of the meeting.")
     with registry.batch(actor, "Meeting created") as batch:
@@ -83,7 +84,7 @@ class Board:
     """One meeting. Each method takes a case as its user saw it, and refuses if it has changed."""
 
     registry: Registry
-    actor: str
+    actor: Actor
     meeting: Meeting
     today: date
 
@@ -118,6 +119,10 @@ class Board:
             attendees=names,
         )
         with self._batch("Meeting changed") as batch:
+            if self.meeting not in board.meetings(self.registry):
+                raise RefusedError(
+                    "Someone has just changed this meeting. Look at it again, then retry."
+                )
             board.write_meeting(batch, changed)
 
     def cancel(self) -> None:
@@ -190,9 +195,9 @@ class Board:
             ] = seen is not None and _substance(seen) != _substance(self.sheet(case))
         return [reason for reason, applies in reasons.items() if applies]
 
-    def sign(self, name: str, cases: list[Case]) -> None:
+    def sign(self, cases: list[Case]) -> None:
         """In one transaction: the minutes, the tasks, the diagnoses, and the results answered."""
-        with self._batch("Tumour board minutes signed", stated(name, "your name")) as batch:
+        with self._batch("Tumour board minutes signed") as batch:
             if cases != self.cases() or self.meeting not in board.meetings(self.registry):
                 raise RefusedError(
                     "Someone has just changed this meeting. Read it again, then sign."
@@ -203,14 +208,18 @@ class Board:
                 self._carry_out(batch, case)
             board.write_meeting(batch, self.meeting, board.SIGNED)
 
-    def add_addendum(self, name: str, case: Case, text: str, task: Task | None = None) -> None:
+    def add_addendum(self, case: Case, text: str, task: Task | None = None) -> None:
         if not self.meeting.signed_by:
             raise RefusedError("The minutes are not signed yet, so the case itself can be changed.")
         text, key = stated(text, "the addendum"), key_of(self.registry, case.patient_id)
-        with self.registry.batch(stated(name, "your name"), "Addendum") as batch:
+        if task:
+            task = self._checked(task)
+            text += f"\nAction: {task.text}; {task.owner}; by {task.due}."
+        with self.registry.batch(self.actor, "Addendum") as batch:
+            cases = board.cases(self.registry, meeting_id=self.meeting.meeting_id, patient_key=key)
+            if any(old.text == text for each in cases for old in each.addenda):
+                raise RefusedError("The minutes have this addendum already.")
             if task:
-                task = self._checked(task)
-                text += f"\nAction: {task.text}; {task.owner}; by {task.due}."
                 self._append(
                     batch,
                     case,
@@ -269,8 +278,8 @@ class Board:
         )
 
     @contextmanager
-    def _batch(self, what: str, actor: str | None = None) -> Iterator[Batch]:
-        with self.registry.batch(actor or self.actor, what) as batch:
+    def _batch(self, what: str) -> Iterator[Batch]:
+        with self.registry.batch(self.actor, what) as batch:
             board.check_open(batch, self.meeting.meeting_id)
             yield batch
 

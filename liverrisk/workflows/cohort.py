@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from liverrisk.intake.text import as_text, quoted
+from liverrisk.records.access import Actor
 from liverrisk.records.cohort import FIELDS, Filters, Selection
 from liverrisk.records.errors import RefusedError
 from liverrisk.registry import cohort, preferences
@@ -82,7 +83,7 @@ def saved(registry: Registry) -> dict[str, Filters]:
     }
 
 
-def save(registry: Registry, actor: str, name: str, filters: Filters) -> None:
+def save(registry: Registry, actor: Actor, name: str, filters: Filters) -> None:
     """Its filters are kept, and not its patients, so it grows with the registry."""
     name = stated(as_text(name), "the cohort a name")[:_LONGEST_NAME]
     with registry.batch(actor, "Cohort saved") as batch:
@@ -93,6 +94,6 @@ def save(registry: Registry, actor: str, name: str, filters: Filters) -> None:
         preferences.write(batch, _SAVED + name, filters)
 
 
-def delete(registry: Registry, actor: str, name: str) -> None:
+def delete(registry: Registry, actor: Actor, name: str) -> None:
     with registry.batch(actor, "Cohort deleted") as batch:
         preferences.write(batch, _SAVED + name, None)

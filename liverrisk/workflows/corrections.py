@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from liverrisk.records.access import Actor
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.views import Viewpoint, ViewSource
 from liverrisk.registry import audit, facts, images, imports, reading
@@ -21,14 +22,14 @@ def stated(text: str, what: str = "a reason") -> str:
 
 
 def remove(
-    registry: Registry, actor: str, table: str, fact_ids: Sequence[int], reason: str
+    registry: Registry, actor: Actor, table: str, fact_ids: Sequence[int], reason: str
 ) -> None:
     with registry.batch(actor, "Removed") as batch:
         facts.remove(batch, table, fact_ids, stated(reason))
 
 
 def set_views(
-    registry: Registry, actor: str, views: Mapping[int, tuple[Viewpoint | None, bool]]
+    registry: Registry, actor: Actor, views: Mapping[int, tuple[Viewpoint | None, bool]]
 ) -> None:
     """For each image, its viewpoint and whether it is excluded."""
     with registry.batch(actor, "Viewpoints changed") as batch:
@@ -41,12 +42,12 @@ def set_views(
             facts.supersede(batch, "images", fact_id, "Viewpoint changed", **changes)
 
 
-def reject_outline(registry: Registry, actor: str, fact_id: int) -> None:
+def reject_outline(registry: Registry, actor: Actor, fact_id: int) -> None:
     with registry.batch(actor, "Outline rejected") as batch:
         facts.supersede(batch, "images", fact_id, "Outline rejected", excluded=True)
 
 
-def judge_candidates(registry: Registry, actor: str, fact_id: int, *, rejected: bool) -> None:
+def judge_candidates(registry: Registry, actor: Actor, fact_id: int, *, rejected: bool) -> None:
     what = f"Lesion candidates {'rejected' if rejected else 'restored'}"
     version = model_version() if rejected else None
     with registry.batch(actor, what) as batch:
@@ -57,7 +58,7 @@ def held_labs(registry: Registry) -> pd.DataFrame:
     return reading.held_labs(registry)
 
 
-def confirm_labs(registry: Registry, actor: str, fact_ids: Sequence[int]) -> None:
+def confirm_labs(registry: Registry, actor: Actor, fact_ids: Sequence[int]) -> None:
     with registry.batch(actor, "Held results confirmed") as batch:
         for fact_id in fact_ids:
             facts.supersede(batch, "labs", fact_id, "Confirmed as correct", held_because=None)
@@ -73,7 +74,9 @@ def waiting_preview(registry: Registry, sha256: str) -> bytes | None:
     return preview_jpeg(frames[0]) if frames else None
 
 
-def match_images(registry: Registry, actor: str, fact_ids: Sequence[int], patient_id: str) -> None:
+def match_images(
+    registry: Registry, actor: Actor, fact_ids: Sequence[int], patient_id: str
+) -> None:
     filed = {"patient_key": key_of(registry, patient_id), "waiting_because": None}
     with registry.batch(actor, "Images matched") as batch:
         for fact_id in fact_ids:
@@ -88,6 +91,6 @@ def past_imports(registry: Registry) -> pd.DataFrame:
     return imports.listing(registry)
 
 
-def withdraw_import(registry: Registry, actor: str, batch_id: int, reason: str) -> None:
+def withdraw_import(registry: Registry, actor: Actor, batch_id: int, reason: str) -> None:
     with registry.batch(actor, f"Import {batch_id} withdrawn") as batch:
         imports.withdraw(batch, batch_id, stated(reason))

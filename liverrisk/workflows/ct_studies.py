@@ -12,6 +12,7 @@ from liverrisk.ct.grid import as_image, on
 from liverrisk.ct.rendering import slice_jpeg
 from liverrisk.ct.version import ct_version
 from liverrisk.intake.nifti import nifti_bytes, nifti_from_bytes
+from liverrisk.records.access import Actor, Role
 from liverrisk.records.arrays import Floats, Pixels
 from liverrisk.records.ct import PHASES_JSON, Analysis, Grid, Label, Outline, Phase, Study
 from liverrisk.records.errors import RefusedError
@@ -35,11 +36,15 @@ def job_subject(study: Study) -> str:
     return f"{study.patient_key}|{study.study_uid}|{study.state}"
 
 
-def request_analyses(registry: Registry, actor: str) -> None:
+def request_analyses(registry: Registry) -> None:
     """Once for each state of a study, so that one which fails is not tried for ever."""
     for study in ct.studies(registry, ct_version()):
         if not jobs.latest(registry, jobs.JobKind.ANALYSE_CT, subject=job_subject(study)):
-            jobs.submit(registry, jobs.JobKind.ANALYSE_CT, actor, job_subject(study))
+            analyse_again(registry, study)
+
+
+def analyse_again(registry: Registry, study: Study) -> None:
+    jobs.submit(registry, jobs.JobKind.ANALYSE_CT, "background", job_subject(study))
 
 
 def outline_at(analysis: Analysis, centre_mm: tuple[float, float, float]) -> Outline | None:
@@ -57,7 +62,7 @@ class OpenStudy:
     """An analysed study, as its reader saw it."""
 
     registry: Registry
-    actor: str
+    actor: Actor
     study: Study
 
     @property
@@ -142,6 +147,7 @@ class OpenStudy:
     ) -> Reading:
         """`links` are by lesion. `read` is what was recorded before, and `revealed` has the
         outlines whose suggestions have been on screen; both are by outline."""
+        self.actor.require(Role.CLINICIAN)
         if len({each.number for each in links.values()}) < len(links):
             raise RefusedError("Two observations have the same outline.")
 
@@ -179,6 +185,7 @@ class OpenStudy:
         return Imaged(outline.centre_mm, images, outline.signs, unaided)
 
     def _set_mask(self, what: str, labels: Pixels) -> None:
+        self.actor.require(Role.CLINICIAN)
         data = nifti_bytes(as_image(labels.astype(np.uint8), self.grid))
         self._choose(what, {ct.MASK: self.registry.files.put_bytes(data)})
 
@@ -195,4 +202,4 @@ class OpenStudy:
             # A second or two, and the reader keeps their place and whatever they have typed.
             if study.study_uid == self.study.study_uid and is_outlined(self.analysis, study):
                 analyse(self.registry, study)
-        request_analyses(self.registry, self.actor)
+        request_analyses(self.registry)

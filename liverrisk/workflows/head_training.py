@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import pandas as pd
 
+from liverrisk.records.access import Actor, Role
 from liverrisk.records.arrays import Floats
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.labs import Analyte
@@ -20,7 +21,6 @@ from liverrisk.ultrasound.head_card import HEAD_CARD_JSON, HeadCard
 from liverrisk.ultrasound.heads import HEAD_JSON, VECTORS, Task
 from liverrisk.ultrasound.labels import labelled
 from liverrisk.ultrasound.version import VIEWS_FILE, model_version
-from liverrisk.workflows.corrections import stated
 from liverrisk.workflows.scoring import score_waiting, stored_pane
 
 _MOST_IMAGES = 4000
@@ -28,11 +28,12 @@ _MOST_IMAGES = 4000
 
 
 def train(
-    registry: Registry, actor: str, task: Task, today: date, progress: Progress = silent
+    registry: Registry, actor: Actor, task: Task, today: date, progress: Progress = silent
 ) -> tuple[int, HeadCard]:
     """Fit, validate and store a candidate. It is not used until someone activates it."""
     from liverrisk.ultrasound.head_training import train_head
 
+    actor.require(Role.ADMINISTRATOR)
     score_waiting(registry, progress)
     analytes = (Analyte.STIFFNESS, Analyte.CAP)
     tables = reading.load(registry, model_version(), analytes=analytes, extras=[VECTORS[task]])
@@ -66,12 +67,13 @@ def objections_to(card: HeadCard) -> list[str]:
     return card.objections + ["The networks have changed since it was trained."] * outdated
 
 
-def activate(registry: Registry, name: str, task: Task, model_id: int | None) -> None:
+def activate(registry: Registry, actor: Actor, task: Task, model_id: int | None) -> None:
     """`None` goes back to what is shipped."""
     for stored, card in trained_heads(registry, task):
         if stored.model_id == model_id and (objections := objections_to(card)):
             raise RefusedError(f"This head cannot be activated. {' '.join(objections)}")
-    with registry.batch(stated(name, "your name"), f"Head in use changed: {task}") as batch:
+    actor.require(Role.ADMINISTRATOR)
+    with registry.batch(actor, f"Head in use changed: {task}") as batch:
         trained_models.activate(batch, task, model_id)
 
 

@@ -6,6 +6,7 @@ from datetime import date
 from pathlib import Path
 
 from liverrisk.intake.sources import Kind, Source, sources_at, unpacked
+from liverrisk.records.access import Actor, Role
 from liverrisk.registry import inbox
 from liverrisk.registry.database import Registry
 from liverrisk.registry.inbox import InboxFile
@@ -13,7 +14,7 @@ from liverrisk.workflows.preview import Choices, Note, prepare
 from liverrisk.workflows.saving import save
 from liverrisk.workflows.sources import saved_answers
 
-ACTOR = "inbox"
+ACTOR = Actor("inbox", Role.CLINICIAN)
 SETTLE_SECONDS = 20
 UNFINISHED_LINE_SECONDS = 600
 """A table that stops mid-line may have stopped mid-number, so it gets much longer."""
@@ -28,7 +29,7 @@ class Inbox:
 
     def check(self, now_seconds: float, today: date) -> None:
         """Import the files that have stopped changing. A subfolder's name is its source's."""
-        new = self._listing() - inbox.seen(self.registry)
+        new = inbox.unread(self.registry, self._listing())
         # Timed by watching, since a copied file keeps its old modification time.
         self._unchanged_since = {file: self._unchanged_since.get(file, now_seconds) for file in new}
         by_source = defaultdict(list)
@@ -42,7 +43,7 @@ class Inbox:
 
     def source_of(self, path: str) -> str:
         folders = Path(path).relative_to(self.folder).parts[:-1]
-        return folders[0] if folders else ACTOR
+        return folders[0] if folders else ACTOR.name
 
     def _listing(self) -> set[InboxFile]:
         files = set()
@@ -70,11 +71,13 @@ def problems(registry: Registry) -> list[InboxFile]:
     return inbox.with_problems(registry)
 
 
-def retry(registry: Registry, paths: list[str]) -> None:
+def retry(registry: Registry, actor: Actor, paths: list[str]) -> None:
+    actor.require(Role.CLINICIAN)
     inbox.forget(registry, paths)
 
 
-def dismiss(registry: Registry, file: InboxFile) -> None:
+def dismiss(registry: Registry, actor: Actor, file: InboxFile) -> None:
+    actor.require(Role.CLINICIAN)
     inbox.record(registry, [InboxFile(file.path, file.size, file.modified_ns)])
 
 

@@ -14,6 +14,7 @@ from liverrisk.ct.assistant import (
     suggest,
 )
 from liverrisk.ct.assistant_training import ASSISTANT_CARD_JSON, AssistantCard, Example
+from liverrisk.records.access import Actor, Role
 from liverrisk.records.ct import Analysis, Outline
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.history import histories
@@ -21,7 +22,6 @@ from liverrisk.records.standing import Standing
 from liverrisk.registry import preferences, reading, trained_models
 from liverrisk.registry.database import Registry
 from liverrisk.registry.trained_models import StoredModel
-from liverrisk.workflows.corrections import stated
 
 TASK, _ORDER = "lirads", "lirads order"
 
@@ -49,13 +49,15 @@ def in_use(registry: Registry) -> InUse:
     )
 
 
-def set_order(registry: Registry, actor: str, order: Order) -> None:
+def set_order(registry: Registry, actor: Actor, order: Order) -> None:
+    actor.require(Role.ADMINISTRATOR)
     with registry.batch(actor, "LI-RADS reading order changed") as batch:
         preferences.write(batch, _ORDER, order.name)
 
 
-def train(registry: Registry, actor: str, today: date) -> tuple[int, AssistantCard]:
+def train(registry: Registry, actor: Actor, today: date) -> tuple[int, AssistantCard]:
     """On answers given before any suggestion was seen, which cannot merely echo the model."""
+    actor.require(Role.ADMINISTRATOR)
     tables = reading.load(registry, "", analytes=())
     examples = [
         Example(history.key, lesion.size_mm, lesion.imaged.signs, lesion.imaged.unaided)
@@ -83,10 +85,11 @@ def trained(registry: Registry) -> list[tuple[StoredModel, AssistantCard]]:
     ]
 
 
-def activate(registry: Registry, name: str, model_id: int | None) -> None:
+def activate(registry: Registry, actor: Actor, model_id: int | None) -> None:
     """`None` goes back to the shipped one."""
     for stored, card in trained(registry):
         if stored.model_id == model_id and card.objections:
             raise RefusedError(f"This assistant cannot be activated. {' '.join(card.objections)}")
-    with registry.batch(stated(name, "your name"), "LI-RADS assistant in use changed") as batch:
+    actor.require(Role.ADMINISTRATOR)
+    with registry.batch(actor, "LI-RADS assistant in use changed") as batch:
         trained_models.activate(batch, TASK, model_id)

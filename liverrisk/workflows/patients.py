@@ -10,9 +10,17 @@ from liverrisk.intake.dates import EARLIEST
 from liverrisk.intake.questions import CellError
 from liverrisk.intake.subjects import read_id
 from liverrisk.intake.text import as_text, quoted
+from liverrisk.records.access import Actor
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.history import History, histories
-from liverrisk.records.patient import DETAIL_RANGES, DETAILS, SHORT_LIVED, Patient, detail_text
+from liverrisk.records.patient import (
+    DETAIL_RANGES,
+    DETAILS,
+    SHORT_LIVED,
+    Patient,
+    detail_text,
+    id_key,
+)
 from liverrisk.registry import patients, reading
 from liverrisk.registry.database import Registry
 from liverrisk.ultrasound.version import model_version
@@ -31,6 +39,8 @@ def _directory(registry: Registry, batch_id: int) -> pd.DataFrame:
 def key_of(registry: Registry, patient_id: str) -> int:
     key = patients.key_of(registry, patient_id)
     if key is None:
+        if kept := patients.aliases(registry).get(id_key(patient_id)):
+            raise RefusedError(f"Patient {quoted(patient_id)} was merged into {quoted(kept)}.")
         raise RefusedError(f"There is no patient {quoted(patient_id)} in this registry.")
     return key
 
@@ -42,7 +52,7 @@ def history_of(registry: Registry, patient_id: str, day: date) -> History:
 
 
 def add_patient(
-    registry: Registry, actor: str, patient_id: str, details: Mapping[str, object], today: date
+    registry: Registry, actor: Actor, patient_id: str, details: Mapping[str, object], today: date
 ) -> str:
     """Returns the id as it was stored."""
     try:
@@ -59,7 +69,7 @@ def add_patient(
 
 def edit_patient(
     registry: Registry,
-    actor: str,
+    actor: Actor,
     before: Patient,
     details: Mapping[str, object],
     today: date,
@@ -79,13 +89,23 @@ def edit_patient(
         if text != detail_text(getattr(before, field))
         or (confirm and since and text and field in SHORT_LIVED)
     }
-    for each in history_of(registry, before.patient_id, today).details:
-        if each.field in changed and since and each.date and each.date > since:
-            raise RefusedError(
-                f"{DETAILS[each.field].label} has a later entry, of {each.date}, which would "
-                "still stand. Give that date or a later one, or save this as a correction."
-            )
     with registry.batch(actor, "Patient edited") as batch:
+        now = history_of(registry, before.patient_id, today)
+        if now.key != before.key:
+            raise RefusedError("This ID now belongs to another record. Nothing was saved.")
+        for field in changed:
+            if (value := getattr(now.patient, field)) != getattr(before, field):
+                raise RefusedError(
+                    f"Someone has just changed “{DETAILS[field].label}” to "
+                    f"{quoted(detail_text(value) or 'unknown')}, so nothing was saved. Close this, "
+                    "look again, then retry."
+                )
+        for each in now.details:
+            if each.field in changed and since and each.date and each.date > since:
+                raise RefusedError(
+                    f"{DETAILS[each.field].label} has a later entry, of {each.date}, which would "
+                    "still stand. Give that date or a later one, or save this as a correction."
+                )
         patients.set_details(batch, before.patient_id, changed, since)
 
 

@@ -193,6 +193,7 @@ def _directory(registry: Registry, chosen: str | None) -> Directory:
             registry
         ).itertuples()
     }
+    people |= {old: people[kept] for old, kept in patients.aliases(registry).items()}
     return Directory(people, chosen)
 
 

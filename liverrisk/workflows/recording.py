@@ -9,6 +9,7 @@ import pandas as pd
 from liverrisk.clinical import lirads
 from liverrisk.clinical.us_lirads import category_of
 from liverrisk.intake.text import as_text
+from liverrisk.records.access import Actor
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.findings import (
     FINDINGS_JSON,
@@ -34,7 +35,7 @@ class Recorder:
     """For one patient. With `replaces`, the record is a correction of that fact."""
 
     registry: Registry
-    actor: str
+    actor: Actor
     patient_id: str
     today: date
     replaces: int | None = None

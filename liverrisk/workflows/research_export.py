@@ -8,6 +8,7 @@ import zipfile
 import numpy as np
 import pandas as pd
 
+from liverrisk.records.access import Actor
 from liverrisk.records.cohort import AT_ORIGIN
 from liverrisk.records.labs import Analyte
 from liverrisk.registry import preferences
@@ -31,7 +32,7 @@ Left out: {excluded}.
 """
 
 
-def research_zip(registry: Registry, actor: str, cohort: Cohort, kind: Format) -> bytes:
+def research_zip(registry: Registry, actor: Actor, cohort: Cohort, kind: Format) -> bytes:
     """Each table lists the columns that may leave, so a new column stays in until it is named."""
     key, rows = _key(registry, actor), cohort.rows
     digests = {
@@ -111,7 +112,7 @@ def research_zip(registry: Registry, actor: str, cohort: Cohort, kind: Format) -
     return stream.getvalue()
 
 
-def _key(registry: Registry, actor: str) -> bytes:
+def _key(registry: Registry, actor: Actor) -> bytes:
     with registry.batch(actor, "Research key made") as batch:
         if (key := preferences.read(registry).get(_KEY)) is None:
             preferences.write(batch, _KEY, key := secrets.token_hex(32))

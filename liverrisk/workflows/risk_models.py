@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from liverrisk.records.access import Actor, Role
 from liverrisk.records.errors import RefusedError
 from liverrisk.registry import trained_models
 from liverrisk.registry.database import Registry
@@ -11,7 +12,6 @@ from liverrisk.risk import model_file
 from liverrisk.risk.card import CARD_JSON, Card, Origin
 from liverrisk.risk.hcc import HccModel
 from liverrisk.ultrasound.version import model_version
-from liverrisk.workflows.corrections import stated
 from liverrisk.workflows.policy import policy_of
 
 TASK = "risk"
@@ -39,11 +39,12 @@ def stored_model(registry: Registry, model_id: int) -> StoredModel:
     raise RefusedError(f"There is no risk model {model_id}.")
 
 
-def activate(registry: Registry, name: str, model_id: int | None) -> None:
+def activate(registry: Registry, actor: Actor, model_id: int | None) -> None:
     """`None` goes back to the published score alone."""
     if model_id is not None and (refusal := card_of(stored_model(registry, model_id)).refusal):
         raise RefusedError(f"This model cannot be activated. {' '.join(refusal)}")
-    with registry.batch(stated(name, "your name"), "Risk model in use changed") as batch:
+    actor.require(Role.ADMINISTRATOR)
+    with registry.batch(actor, "Risk model in use changed") as batch:
         trained_models.activate(batch, TASK, model_id)
 
 

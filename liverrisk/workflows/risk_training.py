@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import pandas as pd
 
+from liverrisk.records.access import Actor, Role
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.progress import Progress, silent, tracked
 from liverrisk.records.tables import Tables
@@ -40,9 +41,10 @@ def _evidence(registry: Registry, today: date, state: object) -> dict[Step, int]
 
 
 def train_risk(
-    registry: Registry, actor: str, today: date, progress: Progress = silent
+    registry: Registry, actor: Actor, today: date, progress: Progress = silent
 ) -> tuple[int, Card]:
     """Fit, validate and store a candidate. It is not used until someone activates it."""
+    actor.require(Role.ADMINISTRATOR)
     score_waiting(registry, progress)
     version = score_version(registry)
     model = training.train(
@@ -56,9 +58,10 @@ def train_risk(
 
 
 def import_model(
-    registry: Registry, actor: str, data: bytes, today: date, progress: Progress = silent
+    registry: Registry, actor: Actor, data: bytes, today: date, progress: Progress = silent
 ) -> tuple[int, Card]:
     """Validate an exported model on this registry's patients, and store it as a candidate."""
+    actor.require(Role.ADMINISTRATOR)
     model = _foreign(registry, data)
     score_waiting(registry, progress)
     visits = TrainingSet.of(_in_parts(registry, today, progress), model.card.required)
@@ -66,9 +69,17 @@ def import_model(
     return _store(registry, actor, "Risk model imported", model)
 
 
-def import_in_background(registry: Registry, actor: str, data: bytes) -> None:
+def train_in_background(registry: Registry, actor: Actor) -> None:
+    actor.require(Role.ADMINISTRATOR)
+    jobs.submit(registry, jobs.JobKind.TRAIN_RISK, actor.name)
+
+
+def import_in_background(registry: Registry, actor: Actor, data: bytes) -> None:
+    actor.require(Role.ADMINISTRATOR)
     _foreign(registry, data)
-    jobs.submit(registry, jobs.JobKind.IMPORT_RISK_MODEL, actor, registry.files.put_bytes(data))
+    jobs.submit(
+        registry, jobs.JobKind.IMPORT_RISK_MODEL, actor.name, registry.files.put_bytes(data)
+    )
 
 
 def _foreign(registry: Registry, data: bytes) -> HccModel:
@@ -84,7 +95,7 @@ def _foreign(registry: Registry, data: bytes) -> HccModel:
     return model
 
 
-def _store(registry: Registry, actor: str, source: str, model: HccModel) -> tuple[int, Card]:
+def _store(registry: Registry, actor: Actor, source: str, model: HccModel) -> tuple[int, Card]:
     sha256 = registry.files.put_bytes(model_file.to_bytes(model))
     with registry.batch(actor, source) as batch:
         model_id = trained_models.add(batch, TASK, sha256, CARD_JSON.dump_json(model.card).decode())

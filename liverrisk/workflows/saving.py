@@ -7,6 +7,7 @@ from pathlib import PurePath
 import pandas as pd
 
 from liverrisk.intake.text import quoted
+from liverrisk.records.access import Actor, Role
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.patient import DETAILS
 from liverrisk.records.progress import Progress, silent, tracked
@@ -41,9 +42,10 @@ class Summary:
 
 
 def save(
-    registry: Registry, preview: Preview, actor: str, today: date, progress: Progress = silent
+    registry: Registry, preview: Preview, actor: Actor, today: date, progress: Progress = silent
 ) -> Summary:
     """Safe to repeat: whatever is there already counts as a duplicate."""
+    actor.require(Role.CLINICIAN)
     summary = Summary(
         duplicates=preview.duplicate_images,
         skipped=len(preview.skipped_files) + preview.skipped_tests.total(),

@@ -1,6 +1,7 @@
 """Answers saved under the name of the laboratory or system whose files raise the questions."""
 
 from liverrisk.intake.questions import Answers
+from liverrisk.records.access import Actor
 from liverrisk.registry import preferences
 from liverrisk.registry.database import Registry
 from liverrisk.workflows.corrections import stated
@@ -20,7 +21,7 @@ def saved_answers(registry: Registry, source: str) -> Answers:
     return saved_sources(registry).get(source.strip().casefold(), {})
 
 
-def save_answers(registry: Registry, actor: str, source: str, answers: Answers) -> None:
+def save_answers(registry: Registry, actor: Actor, source: str, answers: Answers) -> None:
     """These replace the source's earlier answers; none at all makes it forgotten."""
     name = stated(source, "the source's name").casefold()
     with registry.batch(actor, "Answers saved") as batch:

@@ -8,13 +8,16 @@ def settle(page):
     page.wait_for_timeout(400)
     expect(page.locator('[data-test-script-state="notRunning"]')).to_be_visible()
     expect(page.locator('[data-stale="true"]')).to_have_count(0)
-    expect(page.get_by_test_id("stException")).to_have_count(0)
+    expect(page.get_by_test_id("stException").or_(page.locator(".st-key-failure"))).to_have_count(0)
 
 
 def visit(page, url):
     page.goto(url)
     expect(page.locator("h1")).to_be_visible()
     settle(page)
+    if page.locator(".st-key-door").get_by_label("Your name").count():
+        fill(page, "Your name", "Dr Test")
+        press(page, "Continue")
 
 
 def press(page, name, within=None):

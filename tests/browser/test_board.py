@@ -39,7 +39,6 @@ def test_a_real_ct_goes_from_upload_to_signed_minutes(page, installed, shared, t
         expect(page.get_by_text("Non-rim APHE → 20 mm or more → washout → LR-5")).to_be_visible()
         expect(page.get_by_text("The model's suggestions")).to_have_count(0)
         press_option(page, "no", "Spread outside")
-        fill(page, "Your name", "Dr Reader")
         press(page, "Save the reading")
         expect(page.get_by_text("not validated on patients")).to_be_visible()
 
@@ -67,9 +66,8 @@ def test_a_real_ct_goes_from_upload_to_signed_minutes(page, installed, shared, t
         press_option(page, "Minutes")
         fill(page, "Attendees, one on each line", "Dr Reader\nDr Chair")
         press(page, "Save these details")
-        fill(page, "Your name", "Dr Chair")
         press(page, "Sign the minutes")
-        expect(page.get_by_text("Signed by Dr Chair")).to_be_visible()
+        expect(page.get_by_text("Signed by Dr Test")).to_be_visible()
         with page.expect_download() as saved:
             page.get_by_test_id("stDownloadButton").get_by_role("button").click()
         case = PdfReader(saved.value.path()).pages[1]

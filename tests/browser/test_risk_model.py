@@ -60,8 +60,8 @@ def test_an_archive_becomes_an_activated_fusion(page, installed, tmp_path):
         with page.expect_download() as saved:
             press(page, "Model card")
         assert saved.value.path().read_bytes().startswith(b"%PDF")
-        page.get_by_role("textbox", name="Your name").fill("Dr Test")
         press(page, "Use this model")
+        press(page, "Confirm")
         expect(page.get_by_text("Activated by Dr Test")).to_be_visible()
 
         visit(page, f"{url}/patient")

@@ -1,0 +1,73 @@
+"""`liverrisk demo` and `liverrisk serve`."""
+
+import os
+from datetime import date
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from liverrisk import settings
+from liverrisk.commands.common import AsJson, Db, finish, progress_bars, refusals
+from liverrisk.settings import Settings
+
+serving = typer.Typer()
+
+Port = Annotated[int | None, typer.Option(min=1, max=65535, help="8501, unless set otherwise.")]
+
+
+@serving.command()
+def demo(
+    db: Db = None,
+    port: Port = None,
+    build_only: Annotated[bool, typer.Option("--build-only", help="Build it, then stop.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Build the simulated clinic once, then serve it."""
+    from liverrisk.demo.build import ensure_demo
+
+    path = db or settings.demo_path()
+    with refusals(as_json), progress_bars() as progress:
+        built = ensure_demo(path, date.today(), progress)
+    if build_only:
+        finish(
+            {"db": str(path), "built": built}, as_json, lambda _: f"The demo is ready in {path}."
+        )
+    # The real clinic's settings would bring its inbox's patients into the demo.
+    os.environ |= {settings.SETTINGS_VARIABLE: os.devnull, settings.INBOX_VARIABLE: ""}
+    _serve(Settings(), path, None, port)
+
+
+@serving.command()
+def serve(
+    db: Db = None,
+    port: Port = None,
+    host: Annotated[
+        str | None, typer.Option(help="127.0.0.1. Any other address needs sign-in and TLS.")
+    ] = None,
+    inbox: Annotated[
+        Path | None,
+        typer.Option(
+            envvar=settings.INBOX_VARIABLE, exists=True, file_okay=False, help="Watch this folder."
+        ),
+    ] = None,
+) -> None:
+    """Serve a real registry, creating it if need be."""
+    from liverrisk.registry.database import Registry
+
+    if inbox:
+        os.environ[settings.INBOX_VARIABLE] = str(inbox.resolve())
+    with refusals(as_json=False):
+        chosen, path = settings.load(), db or settings.registry_path()
+        chosen.check_exposure(host or chosen.server.host, has_tls=bool(chosen.server.certificate))
+        settings.inbox_path()
+        with Registry(path):
+            pass
+    _serve(chosen, path, host, port)
+
+
+def _serve(chosen: Settings, path: Path, host: str | None, port: int | None) -> NoReturn:
+    os.environ[settings.REGISTRY_VARIABLE] = str(path.resolve())
+    from liverrisk.ui.server import run_streamlit
+
+    run_streamlit(chosen, host or chosen.server.host, port or chosen.server.port)

@@ -1,0 +1,44 @@
+"""Keep patients out of the log. An error's message may quote one, so only its place is told."""
+
+import logging
+import sys
+import threading
+import traceback
+import warnings
+from typing import Any
+
+from liverrisk.records.errors import StorageError
+
+_OWN_WORDS = ("liverrisk", "uvicorn")
+
+
+def described(error: BaseException) -> str:
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [f"  {each.filename}:{each.lineno} in {each.name}" for each in frames]
+    told = f": {error}" if isinstance(error, StorageError) else ""
+    return "\n".join([f"{type(error).__name__}{told}", *lines])
+
+
+def keep_patients_out() -> None:
+    """For every logger in this process, and for warnings and uncaught errors too."""
+    logging.setLogRecordFactory(_record)
+    sys.excepthook = lambda _, error, __: print(described(error), file=sys.stderr)
+    threading.excepthook = lambda caught: sys.excepthook(
+        caught.exc_type, caught.exc_value or caught.exc_type(), None
+    )
+    warnings.formatwarning = lambda _, category, filename, lineno, line=None: (  # type: ignore[assignment]
+        f"{category.__name__} at {filename}:{lineno}\n"
+    )
+
+
+def _record(*arguments: Any, **options: Any) -> logging.LogRecord:
+    record = logging.LogRecord(*arguments, **options)
+    package = str(record.name).partition(".")[0]
+    if package == "streamlit":  # Its own words, without the labels and keys that it fills in.
+        record.args = ()
+    elif package not in _OWN_WORDS:
+        record.msg, record.args = f"A message from {record.pathname}:{record.lineno}", ()
+    if record.exc_info and (error := record.exc_info[1]):
+        record.msg, record.args = f"{record.getMessage()}\n{described(error)}", ()
+    record.exc_info = None
+    return record

@@ -1,0 +1,103 @@
+"""An administrator merges duplicate patients, or moves a study to the right one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+
+from liverrisk.clinical.lirads import readings
+from liverrisk.intake.text import as_text
+from liverrisk.records.access import Actor, Role
+from liverrisk.records.errors import RefusedError
+from liverrisk.records.findings import Modality, Report
+from liverrisk.records.history import History
+from liverrisk.records.patient import DETAILS, detail_text
+from liverrisk.registry import board, facts, refiling
+from liverrisk.registry.database import Registry
+from liverrisk.registry.refiling import FiledStudy
+from liverrisk.workflows.corrections import stated
+from liverrisk.workflows.patients import history_of
+
+MAY_DIFFER = ("name", "phone", "email", "address", "enrolled")
+
+
+def why_not_merged(registry: Registry, duplicate: History, kept: History) -> list[str]:
+    """Nothing that could change a score or a recall is settled by a guess."""
+    if duplicate.key == kept.key:
+        return ["Choose two different records."]
+    reasons = []
+    for field, detail in DETAILS.items():
+        one, other = (detail_text(getattr(each.patient, field)) for each in (duplicate, kept))
+        if one and other and one != other and field not in MAY_DIFFER:
+            reasons.append(
+                f"{detail.label} differs: {one} and {other}. If they are one person, edit the "
+                "record that is wrong."
+            )
+    if all(any(one.lesions for _, one in readings(each)) for each in (duplicate, kept)):
+        reasons.append(
+            "Both have CT or MRI observations, and the same number could mean two lesions. Remove "
+            "one record's findings, merge, and enter them again."
+        )
+    unsigned = {each.meeting_id for each in board.meetings(registry) if not each.signed_by}
+    for each in (duplicate, kept):
+        unsigned &= {case.meeting_id for case in board.cases(registry, patient_key=each.key)}
+    if unsigned:
+        reasons.append("Both are on one tumour board's agenda. Take one off.")
+    return reasons
+
+
+def merge(
+    registry: Registry, actor: Actor, duplicate_id: str, kept_id: str, reason: str, today: date
+) -> None:
+    actor.require(Role.ADMINISTRATOR)
+    with registry.batch(actor, f"Patients merged: {stated(as_text(reason))}") as batch:
+        duplicate, kept = (history_of(registry, each, today) for each in (duplicate_id, kept_id))
+        if reasons := why_not_merged(registry, duplicate, kept):
+            raise RefusedError(" ".join(reasons))
+        enrolled = [each.patient.enrolled or date.max for each in (duplicate, kept)]
+        refiling.merge(batch, duplicate.key, kept.key, enrolled_first=enrolled[0] < enrolled[1])
+
+
+def undo_merge(registry: Registry, actor: Actor, merge_id: int, reason: str) -> None:
+    actor.require(Role.ADMINISTRATOR)
+    reason = stated(as_text(reason))
+    with registry.batch(actor, f"Merge undone: {reason}") as batch:
+        refiling.unmerge(batch, merge_id, reason)
+
+
+def reports_of(study: FiledStudy, history: History) -> list[Report]:
+    modality = Modality.CT if study.study_uid else Modality.ULTRASOUND
+    return [
+        each for each in history.reports if (each.date, each.modality) == (study.date, modality)
+    ]
+
+
+def move_study(
+    registry: Registry,
+    actor: Actor,
+    study: FiledStudy,
+    from_id: str,
+    to_id: str,
+    reports: Sequence[Report],
+    reason: str,
+    today: date,
+) -> None:
+    """`reports` were made from these images, and go with them. Observations are numbered and
+    categorised for one patient, so a CT's are removed, and it is left to be read again."""
+    actor.require(Role.ADMINISTRATOR)
+    with registry.batch(actor, f"Study moved: {stated(as_text(reason))}") as batch:
+        wrong, right = (history_of(registry, each, today) for each in (from_id, to_id))
+        if wrong.key == right.key:
+            raise RefusedError("Choose the patient that the study belongs to.")
+        if study.date < (right.patient.birth_date or date.min):
+            raise RefusedError(f"The study is dated {study.date}, before that patient was born.")
+        if not study.files:
+            raise RefusedError("Choose at least one image.")
+        still_there = any(
+            replace(each, files=study.files) == study and study.files.keys() <= each.files.keys()
+            for each in refiling.studies(registry, wrong.key)
+        )
+        if not still_there or any(each not in reports_of(study, wrong) for each in reports):
+            raise RefusedError("Someone has just changed this study. Look at it again, then retry.")
+        refiling.move_study(batch, study, [each.fact_id for each in reports], wrong.key, right.key)
+        observed = [each.fact_id for each in reports if each.reading]
+        facts.retract(batch, "reports", observed, "Read under another patient")

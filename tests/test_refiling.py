@@ -1,0 +1,125 @@
+"""Merging duplicate patients, and moving a study."""
+
+from dataclasses import replace
+from datetime import date
+
+import pytest
+
+from liverrisk.records.errors import RefusedError
+from liverrisk.registry import worklist
+from liverrisk.registry.refiling import merges, studies
+from liverrisk.registry.worklist import Filter
+from liverrisk.workflows import corrections, refiling
+from liverrisk.workflows.follow_up import FollowUp
+from liverrisk.workflows.patients import add_patient, directory
+from liverrisk.workflows.worklist import NEEDS_ACTION, refresh
+from tests.support import LAB_HEADER, TESTER, TODAY, bring, dicom, history, labs, noise, reasons
+from tests.test_board import board_of, lesion, read, recorder
+
+TWIN = """patient_id,name,birth_date,sex,diabetes,enrolled
+X9,Test Mueller,1961-03-14,male,yes,2020-01-01
+"""
+
+
+def listed(registry):
+    refresh(registry, TODAY)
+    rows = worklist.rows(registry, Filter(NEEDS_ACTION, loose_ends=None))
+    return set(zip(rows["patient_id"], rows["status"], strict=True))
+
+
+@pytest.fixture
+def twins(registry):
+    bring(registry, TWIN)
+    bring(registry, LAB_HEADER + "007,2026-01-05,AFP,4,ng/mL\n")
+    bring(registry, LAB_HEADER + "X9,2026-01-05,AFP,4,ng/mL\nX9,2026-06-05,AFP,90,ng/mL\n")
+    return registry
+
+
+def merge(registry, duplicate="X9", kept="007"):
+    refiling.merge(registry, TESTER, duplicate, kept, "Registered twice", TODAY)
+
+
+def test_a_merge_joins_the_records_once_each_and_the_alert_follows(twins):
+    assert ("X9", "Positive result") in listed(twins)
+    merge(twins)
+    assert labs(twins) == [("2026-01-05", "afp", "4"), ("2026-06-05", "afp", "90")]
+    patient = history(twins).patient
+    assert (patient.name, patient.cirrhosis, patient.diabetes, str(patient.enrolled)) == (
+        ("Test Müller", True, True, "2020-01-01")
+    )
+    assert {status for whose, status in listed(twins) if whose != "A2"} == {"Positive result"}
+    assert directory(twins)["patient_id"].tolist() == ["007", "A2"]
+    with pytest.raises(RefusedError, match="merged into"):
+        history(twins, "x9")
+
+
+def test_files_for_the_old_id_reach_the_kept_record(twins):
+    merge(twins)
+    files = {"a": TWIN, "b": LAB_HEADER + "X9,2026-06-20,INR,1.1,\n", "c": dicom(noise(), "X9")}
+    assert bring(twins, files, patient_id="007").stored == 2
+    assert (len(labs(twins)), len(history(twins).image_dates), len(directory(twins))) == (3, 1, 2)
+    assert history(twins).patient.name == "Test Müller"
+    with pytest.raises(RefusedError, match="already"):
+        add_patient(twins, TESTER, "X9", {}, TODAY)
+
+
+def test_a_merge_can_be_undone_and_a_correction_goes_back_with_its_result(twins):
+    before = [history(twins, each) for each in ("007", "X9")]
+    merge(twins)
+    refiling.undo_merge(twins, TESTER, merges(twins)[0].batch_id, "Brothers")
+    assert [history(twins, each) for each in ("007", "X9")] == before
+    assert ("X9", "Positive result") in listed(twins)
+
+    merge(twins)
+    corrected = recorder(twins, replaces=history(twins).labs[-1].fact_id, reason="A typo")
+    corrected.results(date(2026, 6, 5), (("afp", "99", "ng/mL"),))
+    refiling.undo_merge(twins, TESTER, merges(twins)[0].batch_id, "Brothers")
+    assert (labs(twins)[-1][2], labs(twins, "X9")[-1][2]) == ("4", "99")
+
+
+def test_records_that_disagree_or_both_have_lesions_are_not_merged(twins):
+    for duplicate, why in (("A2", "Date of birth differs.*Sex differs"), ("007", "two different")):
+        with pytest.raises(RefusedError, match=why):
+            merge(twins, duplicate)
+    for patient_id in ("007", "X9"):
+        read(twins, lesion(15), patient_id=patient_id)
+    with pytest.raises(RefusedError, match="two lesions"):
+        merge(twins)
+
+
+def test_signed_minutes_and_authors_survive_a_merge(lived_in):
+    bring(lived_in, TWIN)
+    before, sheet = history(lived_in), board_of(lived_in).cases()[0].notes.seen
+    merge(lived_in, "007", "X9")
+    after, (case,) = history(lived_in, "X9"), board_of(lived_in).cases()
+    assert replace(after, key=before.key, patient_id="007", details=before.details) == before
+    assert (case.patient_id, case.notes.seen, len(case.addenda)) == ("X9", sheet, 1)
+
+
+def move(registry, study, reports):
+    refiling.move_study(registry, TESTER, study, "007", "A2", reports, "Wrong entry", TODAY)
+
+
+def test_an_ultrasound_moves_with_its_reading_and_its_alert(lived_in):
+    _, study = studies(lived_in, history(lived_in).key)
+    reports = refiling.reports_of(study, history(lived_in))
+    assert ("A2", "Positive result") not in listed(lived_in)
+    move(lived_in, study, reports)
+    assert (history(lived_in).image_dates, len(history(lived_in).reports)) == ((), 1)
+    assert history(lived_in, "A2").reports == tuple(reports)
+    assert ("A2", "Positive result") in listed(lived_in)
+    assert "image" in " ".join(corrections.trail(lived_in, history(lived_in, "A2").key)["record"])
+    with pytest.raises(RefusedError, match="just changed"):
+        move(lived_in, study, reports)
+    again = bring(lived_in, {"a": lived_in.files.get(*study.files)})
+    assert "already filed under patient" in reasons(again)
+
+
+def test_a_moved_ct_is_read_again_for_the_right_patient(lived_in):
+    study, _ = studies(lived_in, history(lived_in).key)
+    move(lived_in, study, refiling.reports_of(study, history(lived_in)))
+    wrong, right = history(lived_in), history(lived_in, "A2")
+    assert (wrong.ct_dates, right.ct_dates) == ((), (date(2026, 6, 10),))
+    assert [each.modality for each in (*wrong.reports, *right.reports)] == ["ultrasound"]
+    steps = FollowUp(lived_in, TESTER, "A2", TODAY).plan().steps
+    assert "Awaiting report" in [step.status(TODAY) for step in steps]
