@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
-from benchmarks.scenarios import Scenario, retry, scenarios, state
+from benchmarks.scenarios import Scenario, retry, scenarios, state, undisturbed
 from liverrisk.records.errors import StorageError
 from liverrisk.registry import connection, copying
 from liverrisk.registry.database import Registry
@@ -34,13 +34,7 @@ def filled(folder: Path, room_bytes: int) -> Iterator[None]:
 
 def run_out(scenario: Scenario, folder: Path, squeeze: Squeeze, rooms: Sequence[int]) -> int:
     """How many of the runs were refused. The early check is off, so the writes themselves fail."""
-    with tempfile.TemporaryDirectory() as calm:
-        with Registry(Path(shutil.copy(scenario.start, calm))) as registry:
-            expected = [state(registry)]
-            for step in scenario.steps:
-                step(registry)
-                expected.append(state(registry))
-    refused = 0
+    expected, refused = undisturbed(scenario), 0
     for room_bytes in rooms:
         with tempfile.TemporaryDirectory(dir=folder) as own, ExitStack() as running:
             path, opened, done = Path(shutil.copy(scenario.start, own)), None, 0
@@ -55,8 +49,9 @@ def run_out(scenario: Scenario, folder: Path, squeeze: Squeeze, rooms: Sequence[
                         step(opened)
                         done += 1
                 except StorageError as error:
+                    if "full" not in str(error):
+                        raise
                     refused += 1
-                    assert "full" in str(error), error
             registry = opened or running.enter_context(Registry(path))
             assert state(registry) in expected[done : done + 2], "lost or half-written"
             retry(registry, scenario)

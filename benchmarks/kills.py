@@ -11,54 +11,61 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
+import numpy as np
 import torch
 
-from benchmarks.scenarios import Scenario, retry, scenarios, state
+from benchmarks.scenarios import Scenario, retry, scenarios, state, undisturbed
 from liverrisk.registry import backups
 from liverrisk.registry.database import Registry
 
 
 def work(scenario: Scenario, path: Path, acknowledge: Connection) -> None:
     with Registry(path) as registry:
+        acknowledge.send(True)
         for step in scenario.steps:
             step(registry)
             acknowledge.send(True)
 
 
-def run(scenario: Scenario, path: Path, kill_after_seconds: float | None) -> tuple[int, bool]:
-    """The steps that were acknowledged, and whether it was killed before it ended."""
+def run(scenario: Scenario, path: Path, kill: tuple[int, float] | None) -> tuple[list[float], bool]:
+    """The seconds that each finished phase took, and whether it was killed before it ended.
+
+    The phases are opening, each step, and closing. `kill` is a phase, and seconds into it.
+    """
     shutil.copy(scenario.start, path)
     heard, said = multiprocessing.Pipe(duplex=False)
     child = multiprocessing.get_context("fork").Process(target=work, args=(scenario, path, said))
     child.start()
-    child.join(kill_after_seconds)
-    child.kill()
+    said.close()
+    times = [time.perf_counter()]
+    with suppress(EOFError):
+        while True:
+            if kill and len(times) - 1 == kill[0]:
+                child.join(kill[1])
+                child.kill()
+            heard.recv()
+            times.append(time.perf_counter())
     child.join()
     assert child.exitcode in (0, -9), f"{scenario.name} failed by itself"
-    acknowledged = 0
-    while heard.poll():
-        acknowledged += heard.recv()
-    return acknowledged, child.exitcode != 0
+    killed = child.exitcode != 0
+    return np.diff(times + [time.perf_counter()] * (not killed)).tolist(), killed
 
 
 def kill_repeatedly(scenario: Scenario, folder: Path, kills: int) -> Counter[str]:
-    with Registry(Path(shutil.copy(scenario.start, folder / "calm.duckdb"))) as registry:
-        expected = [state(registry)]
-        for step in scenario.steps:
-            step(registry)
-            expected.append(state(registry))
-            assert expected[-1] != expected[-2]
-    start, rng, outcomes = time.perf_counter(), random.Random(0), Counter[str]()
-    run(scenario, folder / "timed.duckdb", None)
-    seconds = time.perf_counter() - start
-
+    expected, rng, outcomes = undisturbed(scenario), random.Random(scenario.name), Counter[str]()
+    seconds, _ = run(scenario, folder / "timed.duckdb", None)
+    # A short step gets as many kills as a long one, and opening and closing get fewer.
+    weights = [1, *[3] * len(scenario.steps), 1] if scenario.steps else [1, 0]
     while outcomes.total() < kills:
         with tempfile.TemporaryDirectory(dir=folder) as own:
             path = Path(own) / "registry.duckdb"
-            acknowledged, killed = run(scenario, path, rng.uniform(0, seconds))
+            (phase,) = rng.choices(range(len(seconds)), weights)
+            finished, killed = run(scenario, path, (phase, rng.uniform(0, seconds[phase])))
+            acknowledged = max(len(finished) - 1, 0)
             with Registry(path) as registry:
                 found = state(registry)
                 assert found in expected[acknowledged : acknowledged + 2], "lost or half-written"

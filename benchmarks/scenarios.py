@@ -1,6 +1,8 @@
 """Work that is interrupted on purpose, by `kills` and `full_disk`, and what it must leave."""
 
 import lzma
+import shutil
+import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -47,7 +49,7 @@ def scenarios(folder: Path) -> list[Scenario]:
         grey = phantom.grey + (phantom.grey > 0) * rng.integers(0, 3, phantom.grey.shape, np.uint8)
         image = as_dicom(replace(phantom, grey=grey), f"{number:06d}", _TODAY)
         (images / f"IM{number}").write_bytes(image)
-    imports = [partial(import_path, path=each) for each in (tables, images)]
+    imports: list[Step] = [partial(import_path, path=each) for each in (tables, images)]
 
     empty, full, old = (folder / f"{name}.duckdb" for name in ("empty", "full", "old"))
     with Registry(empty, simulated=True):
@@ -65,6 +67,20 @@ def scenarios(folder: Path) -> list[Scenario]:
     ]
 
 
+def undisturbed(scenario: Scenario) -> list[dict[str, object]]:
+    """The state at the start, and after each step."""
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Registry(Path(shutil.copy(scenario.start, scratch))) as registry,
+    ):
+        states = [state(registry)]
+        for step in scenario.steps:
+            step(registry)
+            states.append(state(registry))
+            assert states[-1] != states[-2], "the state does not show this step"
+    return states
+
+
 def retry(registry: Registry, scenario: Scenario) -> None:
     """Every step again. One that had landed may say so."""
     for step in scenario.steps:
@@ -74,7 +90,7 @@ def retry(registry: Registry, scenario: Scenario) -> None:
 
 def state(registry: Registry) -> dict[str, object]:
     """Every record, counted and hashed. It fails if a record's file cannot be read."""
-    kept = f"COLUMNS(name -> name NOT IN {_UNSETTLED})"
+    kept = f"COLUMNS(lambda name: name NOT IN {_UNSETTLED})"
     queries = {
         **{
             table: f"SELECT {kept} FROM {table} LEFT JOIN patients USING (patient_key)"

@@ -3,11 +3,8 @@
 import io
 import json
 import os
-import socket
 import subprocess
 import sys
-import time
-import urllib.request
 import zipfile
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -22,6 +19,7 @@ from PIL import Image
 from pydicom import Dataset, uid
 from typer.testing import CliRunner
 
+from benchmarks.hospital import free_port, listening
 from liverrisk.cli import app
 from liverrisk.intake.sources import Source
 from liverrisk.records.access import Actor, Role
@@ -156,12 +154,6 @@ def workbook(sheets, epoch=None, formats=None):
     return stream.getvalue()
 
 
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
 @dataclass
 class Installed:
     folder: Path
@@ -187,20 +179,3 @@ class Installed:
         port = free_port()
         with listening(self.command(*arguments, "--port", port), port, **self.options) as url:
             yield url
-
-
-@contextmanager
-def listening(command, port, **options):
-    url = f"http://127.0.0.1:{port}"
-    with subprocess.Popen(command, **options) as server:
-        try:
-            for _ in range(600):
-                assert server.poll() is None, "the server stopped"
-                try:
-                    urllib.request.urlopen(f"{url}/_stcore/health").close()
-                    break
-                except OSError:
-                    time.sleep(0.1)
-            yield url
-        finally:
-            server.terminate()

@@ -72,7 +72,10 @@ def enter(role: Role = Role.VIEWER) -> Clinic:
     if not (actor := door.current_actor()):
         door.show_door()
     door.show_account(actor)
-    actor.require(role)
+    if not actor.has(role):
+        st.title("Not for your role", anchor=False)
+        st.text(f"This page needs the {role} role, and yours is {actor.role}.")
+        st.stop()
     clinic = st.session_state[_CLINIC] = Clinic(registry, actor, date.today())
     if registry.simulated:
         st.badge(

@@ -95,3 +95,17 @@ def plotted(page, key):
 
 def card(page, label):
     return page.get_by_test_id("stMetric").filter(has_text=label)
+
+
+def sign_in(page, url, user):
+    visit(page, url)
+    page.get_by_role("button", name="Sign in").click()
+    page.get_by_placeholder("sub").fill(user)
+    page.get_by_role("button", name="Authorize").click()
+    expect(page.locator('[data-testid="stApp"] h1')).to_be_visible()
+    settle(page)
+
+
+def open_tab(page, name):
+    page.get_by_role("tab", name=name, exact=True).click()
+    settle(page)

@@ -1,10 +1,9 @@
-import os
-import shutil
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from benchmarks.hospital import CHROMIUM_FLAGS, chromium_path
 from tests.support import need
 
 expect.set_options(timeout=60_000)
@@ -12,26 +11,43 @@ expect.set_options(timeout=60_000)
 
 @pytest.fixture(scope="session")
 def chromium():
-    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    path = chromium_path()
     need(path, "Chromium is not on PATH, and CHROMIUM does not name it")
     with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update"]
-        browser = playwright.chromium.launch(executable_path=path, args=quiet)
+        browser = playwright.chromium.launch(executable_path=path, args=CHROMIUM_FLAGS)
         yield browser
         browser.close()
 
 
 @pytest.fixture
-def page(chromium):
-    """Fails the test if the page asks for anything beyond this computer."""
-    context = chromium.new_context(viewport={"width": 1440, "height": 1000})
-    context.set_default_timeout(60_000)
-    outside = []
+def new_page(chromium):
+    """Each is another person's browser. The test fails if LiverRisk asks for anything elsewhere."""
+    contexts, outside = [], []
 
-    def is_outside(url):
-        return url.startswith("http") and urlsplit(url).hostname != "127.0.0.1"
+    def note_request(request):
+        if request.url.startswith("http") and urlsplit(request.url).hostname != "127.0.0.1":
+            outside.extend([request.url] * ("/oauth2/" not in request.frame.url))  # Not ours.
 
-    context.route(is_outside, lambda route: (outside.append(route.request.url), route.abort()))
-    yield context.new_page()
-    context.close()
+    def note_blocked(message):
+        if "Content Security Policy" in message.text:
+            outside.append(message.text)
+
+    def open_one():
+        context = chromium.new_context(
+            viewport={"width": 1440, "height": 1000}, ignore_https_errors=True
+        )
+        context.set_default_timeout(60_000)
+        context.on("request", note_request)
+        context.on("console", note_blocked)
+        contexts.append(context)
+        return context.new_page()
+
+    yield open_one
+    for context in contexts:
+        context.close()
     assert outside == []
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()
