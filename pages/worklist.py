@@ -24,10 +24,17 @@ if clinic.may_record:
     show_unmatched(clinic)
 
 loose_ends = worklist.counts(clinic.registry, LOOSE_ENDS)
-main, day, old = st.tabs(["Needs action", "Clinic day", f"Before go-live: {loose_ends[None]:,}"])
-with main:
-    show_main_list(clinic)
-with day:
-    show_clinic_list(clinic)
-with old:
-    show_loose_ends(clinic, loose_ends)
+main, day, old = st.tabs(
+    ["Needs action", "Clinic day", f"Before go-live: {loose_ends[None]:,}"],
+    key="worklist view",
+    on_change="rerun",
+)
+if main.open:
+    with main:
+        show_main_list(clinic)
+if day.open:
+    with day:
+        show_clinic_list(clinic)
+if old.open:
+    with old:
+        show_loose_ends(clinic, loose_ends)

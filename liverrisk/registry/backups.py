@@ -2,6 +2,7 @@
 
 import shutil
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -81,12 +82,14 @@ def clear_unfinished(registry_path: Path) -> None:
                 path.unlink()
 
 
-def holds_patient(backup: Path, id_keys: list[str]) -> bool | None:
+def holds_patient(
+    backup: Path, patient_keys: Sequence[int], id_keys: Sequence[str] = ()
+) -> bool | None:
     """`None` if it cannot be read."""
     try:
         with connect(backup, read_only=True) as cursor:
-            query = "FROM patients WHERE list_contains(?, id_key)"
-            return bool(cursor.execute(query, [id_keys]).fetchall())
+            query = "FROM patients WHERE list_contains(?, patient_key) OR list_contains(?, id_key)"
+            return bool(cursor.execute(query, [list(patient_keys), list(id_keys)]).fetchall())
     except (RefusedError, duckdb.Error):
         return None
 

@@ -36,6 +36,10 @@ def subject(registry: Registry, id_key: str) -> Subject | None:
     return Subject(*map(list, zip(*found, strict=True))) if found else None
 
 
+def erased_keys(registry: Registry) -> list[int]:
+    return [key for (key,) in registry.rows("SELECT patient_key FROM erasures")]
+
+
 def erase(registry: Registry, who: Subject, actor: Actor, reason: str) -> int:
     """Returns how many files that they once had stay, because they are now someone else's."""
     path = registry.connection.path

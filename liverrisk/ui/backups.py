@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from liverrisk.registry import backups
+from liverrisk.registry import backups, erasure
 from liverrisk.ui.markdown import plain
 from liverrisk.ui.page import Clinic, done, refusals
 from liverrisk.ui.server import served
@@ -26,16 +26,19 @@ def show_backups(clinic: Clinic) -> None:
         else f"One is made every {schedule.every_hours:g} hours while the dashboard runs, and the "
         f"last {schedule.keep} of those are kept."
     )
-    st.text(f"{when} They are in {backups.folder_of(registry.path)}")
+    st.text(f"{when}\nFolder: {backups.folder_of(registry.path)}")
     if schedule.folder is None:
         st.caption("That is beside the registry. To survive a failed disk, set another folder.")
     if made:
+        erased = erasure.erased_keys(registry)
         rows = [
             {
                 "Made (UTC)": f"{each.made_at:%Y-%m-%d %H:%M}",
                 "Why": each.occasion.replace("-", " ").capitalize(),
                 "Size": f"{each.size_bytes / 1e6:,.0f} MB",
-                "File": plain(each.path.name),
+                "File": plain(each.path.name)
+                + " :orange-badge[Holds an erased patient]"
+                * bool(erased and backups.holds_patient(each.path, erased)),
             }
             for each in made
         ]

@@ -11,10 +11,11 @@ from liverrisk.workflows.policy import policy_of, set_policy
 def show_policy(clinic: Clinic) -> None:
     current = policy_of(clinic.registry)
     seen = as_last_drawn("policy", current)
-    with st.form("policy", width=720), refusals():
+    with st.form("policy", border=False), refusals():
+        left, right = st.columns(2, gap="large")
         policy = Policy(
             guideline=Guideline(
-                st.radio(
+                left.radio(
                     "Guideline",
                     list(Guideline),
                     list(Guideline).index(current.guideline),
@@ -25,7 +26,7 @@ def show_policy(clinic: Clinic) -> None:
                 )
                 or current.guideline
             ),
-            afp_floor_ng_ml=st.number_input(
+            afp_floor_ng_ml=left.number_input(
                 "AFP floor (ng/mL), a local policy",
                 0.0,
                 AFP_THRESHOLD_NG_ML,
@@ -40,17 +41,18 @@ def show_policy(clinic: Clinic) -> None:
                 "Go-live date",
                 current.go_live,
                 clinic.today,
+                right,
                 help="Older unread scans and long-lapsed recalls move to a list of their own.",
             ),
-            ast_upper_limit_u_l=st.number_input(
+            ast_upper_limit_u_l=left.number_input(
                 "Your laboratory's upper limit of AST (U/L), for APRI",
                 10.0,
                 100.0,
                 current.ast_upper_limit_u_l,
                 1.0,
             ),
-            clinic_name=st.text_input("Clinic's name, for letters", current.clinic_name),
-            clinic_contact=st.text_area("Its address and phone number", current.clinic_contact),
+            clinic_name=right.text_input("Clinic's name, for letters", current.clinic_name),
+            clinic_contact=right.text_area("Its address and phone number", current.clinic_contact),
         )
         if st.form_submit_button("Save settings", type="primary"):
             set_policy(clinic.registry, clinic.actor, policy, clinic.today, seen)

@@ -84,7 +84,7 @@ def erase(registry: Registry, actor: Actor, patient_id: str, reason: str) -> Era
         who = _subject(registry, patient_id)
         elsewhere = access_log.copies_since(registry, who.patient_keys)
         shared_files = erasure.erase(registry, who, actor, reason)
-    return Erased(_copies(registry, who.id_keys, elsewhere), shared_files)
+    return Erased(_copies(registry, who, elsewhere), shared_files)
 
 
 def _subject(registry: Registry, patient_id: str) -> erasure.Subject:
@@ -93,7 +93,7 @@ def _subject(registry: Registry, patient_id: str) -> erasure.Subject:
     raise RefusedError(f"There is no patient {quoted(patient_id)} in this registry.")
 
 
-def _copies(registry: Registry, id_keys: list[str], elsewhere: list[Path]) -> dict[Path, str]:
+def _copies(registry: Registry, who: erasure.Subject, elsewhere: list[Path]) -> dict[Path, str]:
     folder = backups.folder_of(registry.path).resolve()
     found = {}
     for path in sorted({*folder.glob("*.duckdb"), *elsewhere} - {registry.connection.path}):
@@ -101,6 +101,6 @@ def _copies(registry: Registry, id_keys: list[str], elsewhere: list[Path]) -> di
             found[path] = "An export, made while they were in the registry"
         elif not path.exists():
             found[path] = "No longer there. If it was moved, it holds them"
-        elif (holds := backups.holds_patient(path, id_keys)) is not False:
+        elif (holds := backups.holds_patient(path, who.patient_keys, who.id_keys)) is not False:
             found[path] = "Holds them" if holds else "Could not be read, and may hold them"
     return found

@@ -28,10 +28,9 @@ def why_not_merged(registry: Registry, duplicate: History, kept: History) -> lis
     for field, detail in DETAILS.items():
         one, other = (detail_text(getattr(each.patient, field)) for each in (duplicate, kept))
         if one and other and one != other and field not in MAY_DIFFER:
-            reasons.append(
-                f"{detail.label} differs: {one} and {other}. If they are one person, edit the "
-                "record that is wrong."
-            )
+            reasons.append(f"{detail.label} differs: {one} and {other}.")
+    if reasons:
+        reasons.append("If they are one person, edit the record that is wrong, then merge.")
     if all(any(one.lesions for _, one in readings(each)) for each in (duplicate, kept)):
         reasons.append(
             "Both have CT or MRI observations, and the same number could mean two lesions. Remove "
