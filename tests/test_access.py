@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from datetime import date, timedelta
 
 import pytest
@@ -15,6 +16,7 @@ from liverrisk.registry.access_log import Search
 from liverrisk.registry.board import meetings
 from liverrisk.registry.database import utc_now
 from liverrisk.registry.inbox import InboxFile
+from liverrisk.ui import sign_ins
 from liverrisk.ultrasound.heads import Task
 from liverrisk.workflows import (
     access,
@@ -130,6 +132,17 @@ def test_of_two_conflicting_edits_the_second_is_told(registry):
             edit(2)
     edit_patient(registry, TESTER, patient, {"diabetes": True}, TODAY, since=None)
     assert (history(registry).patient.bmi, history(registry).patient.diabetes) == (21, True)
+
+
+def test_an_idle_sign_in_ends_for_good():
+    visit = sign_ins.Visit([], idle_seconds=60, last_active=time.time() - 50)
+    token = sign_ins.begin(visit)
+    visit.keep_alive()
+    visit.last_active -= 50
+    assert (sign_ins.live(token), sign_ins.live("another")) == (visit, None)
+    visit.last_active -= 10
+    visit.keep_alive()
+    assert sign_ins.live(token) is None
 
 
 SIGN_IN = """[sign_in]

@@ -1,5 +1,6 @@
 """Step through the patients of one clinic."""
 
+import pandas as pd
 import streamlit as st
 
 from liverrisk.clinical.steps import Status
@@ -32,7 +33,9 @@ def show_clinic_list(clinic: Clinic) -> None:
                 "ID": plain(row["patient_id"]),
                 "Name": plain(row["name"] or ""),
                 "State": badge(Status(row["status"])),
-                "Next step": plain(f"{row['action']}. {row['reason']} {row['notes']}"),
+                "Next step": plain(row["action"]),
+                "Due": "" if pd.isna(row["due"]) else f"{row['due']:%Y-%m-%d}",
+                "Why": plain(f"{row['reason']} {row['notes']}"),
             }
             for row in rows.to_dict("records")
         ],

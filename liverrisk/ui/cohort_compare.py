@@ -70,7 +70,7 @@ def show_comparison(clinic: Clinic, selection: Selection) -> None:
         left, right = st.columns(2, gap="large")
         with left:
             st.subheader("At baseline", anchor=False)
-            table = comparison.baseline_table(chosen)
+            table = comparison.baseline_table(chosen, by)
             with st.container(height=430, border=False):
                 show_table(table)
             st.caption("Medians with quartiles, and shares of those in whom it is known.")

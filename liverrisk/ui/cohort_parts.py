@@ -23,10 +23,10 @@ def show_figure(
 ) -> str | None:
     """Its camera button saves it. With `clickable`, returns what the clicked mark stands for."""
     if clinic.registry.simulated:
-        place = {"xref": "paper", "yref": "paper", "x": 1, "y": 1, "yanchor": "bottom"}
-        figure.add_annotation(
-            text="Simulated", showarrow=False, font={"color": ORANGE, "size": 10}, **place
-        )
+        # In the bottom corner, which no legend or data reaches.
+        place = {"xref": "container", "yref": "container", "x": 1, "y": 0.005, "yanchor": "bottom"}
+        font = {"color": ORANGE, "size": 10, "weight": 400}
+        figure.update_layout(title={"text": "Simulated", "xanchor": "right", "font": font, **place})
     saved = {
         "format": st.session_state.get(FIGURES, "PNG").lower(),
         "filename": name.partition(" ")[0],

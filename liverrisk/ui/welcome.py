@@ -22,8 +22,8 @@ def show_first_steps() -> None:
 
 
 def show_stories(stories: Mapping[str, str]) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         st.markdown("**Open first:**", width="content")
         for patient_id, story in stories.items():
-            if st.button(story, key=f"story {patient_id}"):
+            if st.button(f":primary[{story}]", key=f"story {patient_id}", type="tertiary"):
                 open_patient(patient_id)

@@ -98,13 +98,13 @@ def difference(cohort: Cohort) -> tuple[str, float] | CannotAssess:
     return CannotAssess("The groups were not at risk at the same time.") if p is None else (name, p)
 
 
-def baseline_table(cohort: Cohort) -> pd.DataFrame:
+def baseline_table(cohort: Cohort, grouped_by: str | None = None) -> pd.DataFrame:
     """Medians with quartiles, and shares of those in whom it is known."""
 
     def column(rows: pd.DataFrame) -> dict[str, str]:
         cells = {"Patients": f"{len(rows):,}"}
         for name, field in FIELDS.items():
-            if name == TODAYS:
+            if name == TODAYS or (name == grouped_by and not field.cuts):
                 continue
             known = rows[name].dropna() if field.cuts else rows.loc[rows[name] != UNKNOWN, name]
             if field.cuts:

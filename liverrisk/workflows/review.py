@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
 
 import pandas as pd
 
@@ -14,7 +15,7 @@ from liverrisk.records.history import History, histories
 from liverrisk.records.policy import Policy
 from liverrisk.records.standing import Standing
 from liverrisk.records.views import ALL_VIEWS, ViewGroup
-from liverrisk.registry import reading
+from liverrisk.registry import images, reading
 from liverrisk.registry.database import Registry
 from liverrisk.risk.visits import visit_dates
 from liverrisk.stats.agreement import Repeatability
@@ -62,6 +63,12 @@ class Review:
 
 
 def review(registry: Registry, patient_id: str, day: date) -> Review:
+    """Kept until the registry changes, since a page asks again at every click."""
+    return _review(registry, patient_id, day, (registry.latest_batch(), images.revision(registry)))
+
+
+@lru_cache(maxsize=32)
+def _review(registry: Registry, patient_id: str, day: date, state: object) -> Review:
     key, model = key_of(registry, patient_id), in_use(registry)
     tables = load_scored(registry, [key], extras=[*_SHOWN, *["embedding"] * (model is not None)])
     tables = tables.until(pd.Timestamp(day))
