@@ -65,7 +65,7 @@ def kill_repeatedly(scenario: Scenario, folder: Path, kills: int) -> Counter[str
             path = Path(own) / "registry.duckdb"
             (phase,) = rng.choices(range(len(seconds)), weights)
             finished, killed = run(scenario, path, (phase, rng.uniform(0, seconds[phase])))
-            acknowledged = max(len(finished) - 1, 0)
+            acknowledged = len(finished[1:][: len(scenario.steps)])
             with Registry(path) as registry:
                 found = state(registry)
                 assert found in expected[acknowledged : acknowledged + 2], "lost or half-written"

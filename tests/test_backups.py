@@ -61,6 +61,7 @@ def test_a_bad_backup_restores_nothing_and_a_backup_overwrites_nothing(db, tmp_p
         assert cli("restore", damaged, "--db", db)[0] == 1
     for wrong in (("restore", db), ("backup", db), ("backup", damaged), ("export", tmp_path)):
         assert cli(*wrong, "--db", db)[0] == 1
+    assert "not a registry" in cli("restore", db, "--db", tmp_path)[1]["error"]
     assert contents(db) == contents(unpacked(LATEST, tmp_path / "first.duckdb"))
     assert sorted(tmp_path.iterdir()) == sorted([db, damaged, tmp_path / "first.duckdb"])
 

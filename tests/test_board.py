@@ -233,7 +233,7 @@ def test_signing_freezes_the_minutes_and_hands_out_the_work(board, registry, tmp
     )
     signed = board_of(registry)
     seen = signed.sheet(signed.cases()[0])
-    remove(registry, "someone", "reports", [history(registry).reports[0].fact_id], "Wrong patient")
+    remove(registry, TESTER, "reports", [history(registry).reports[0].fact_id], "Wrong patient")
     assert signed.sheet(signed.cases()[0]) == seen
     for change in (
         lambda: board.remove(board.cases()[0]),

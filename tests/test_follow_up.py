@@ -126,7 +126,7 @@ def test_an_override_keeps_a_positive_listed_and_ends_with_the_next_result(regis
     step = on(registry).plan().next_step
     assert (step.action, step.rule, state(registry)) == (
         "Repeat AFP first",
-        f"Override by Dr Test on {TODAY}",
+        f"Override by Test User on {TODAY}",
         (Status.POSITIVE, AUTUMN),
     )
     afp(registry, "2026-08-01", 90)
@@ -156,12 +156,14 @@ def test_after_a_clear_ct_afp_alerts_again_at_the_level_or_on_the_date(
 ):
     afp(registry, "2026-05-01", 25)
     with pytest.raises(RefusedError, match="clear CT or MRI"):
-        on(registry).set_afp_level(50, AUTUMN)
+        on(registry).set_afp_level(50, AUTUMN, history(registry))
     Recorder(registry, TESTER, "007", TODAY).diagnostic(
         date(2026, 6, 1), Modality.CT, Lirads.NEGATIVE, None
     )
     assert "set a level and date" in on(registry).plan().notes[0]
-    on(registry).set_afp_level(50, AUTUMN)
+    on(registry).set_afp_level(50, AUTUMN, seen := history(registry))
+    with pytest.raises(RefusedError, match="just changed"):
+        on(registry).set_afp_level(400, AUTUMN, seen)
     assert on(registry).plan().notes == ()
     afp(registry, day, value)
     assert state(registry, date(2026, 9, 30))[0] is status
@@ -277,7 +279,7 @@ def test_an_old_clear_ct_cannot_silence_a_new_alert(registry):
     bring(registry, REPORTS + "007,2026-03-01,CT,negative\n")
     afp(registry, "2026-06-01", 180)
     with pytest.raises(RefusedError, match="no positive result open"):
-        on(registry).set_afp_level(200, AUTUMN)
+        on(registry).set_afp_level(200, AUTUMN, history(registry))
 
 
 def test_a_closed_unread_scan_is_not_a_negative_one(registry):

@@ -58,6 +58,6 @@ def test_a_restart_reads_nothing_twice_until_asked(registry, folder):
     bring(registry, "patient_id,sex\n999,f\n")
     wait(Inbox(registry, folder))
     assert labs(registry, "999") == []
-    inbox.retry(registry, [str(folder / "a.csv")])
+    inbox.retry(registry, TESTER, [str(folder / "a.csv")])
     wait(Inbox(registry, folder))
     assert (len(labs(registry, "999")), inbox.problems(registry)) == (1, [])

@@ -10,6 +10,7 @@ import pytest
 from liverrisk.records.errors import RefusedError, StorageError
 from liverrisk.registry import connection
 from liverrisk.registry.access_log import Search
+from liverrisk.registry.board import meetings
 from liverrisk.registry.database import Registry
 from liverrisk.registry.refiling import studies
 from liverrisk.workflows import access, baselines, corrections, refiling, risk_models
@@ -61,6 +62,7 @@ def test_an_erased_patients_bytes_are_gone_and_everyone_else_is_whole(lived_in):
     left = bytes_of(lived_in)
     assert [each for each in traces if each in left] == []
     assert (history(lived_in, "A2"), directory(lived_in)["patient_id"].tolist()) == (other, ["A2"])
+    assert meetings(lived_in)[0].signature.endswith("Cases erased since: 1.")
     assert lived_in.files.get(risk_models.risk_models(lived_in)[0].sha256)
     trail = access.audit_trail(lived_in, TESTER, Search("erased"), 2)
     assert trail[["what", "patients"]].to_numpy().tolist() == [
@@ -118,11 +120,16 @@ def test_a_study_that_was_moved_away_stays_with_its_patient(lived_in):
     assert lived_in.files.get(*study.files)
 
 
-def test_a_withdrawn_patient_can_be_erased(empty):
-    added = bring(empty, "patient_id,name\nW1,Test Quixley\n")
+def test_a_withdrawn_stranger_with_the_same_id_is_not_exported_and_can_be_erased_alone(empty):
+    added = bring(empty, {"a": "patient_id,name\nW1,Test Quixley\n", "b": dicom(noise(), "W1")})
     corrections.withdraw_import(empty, TESTER, added.batch_id, "Not ours")
-    erase(empty, TESTER, "W1", "Never our patient")
-    assert b"Quixley" not in bytes_of(empty)
+    bring(empty, {"Quixleyson W12.csv": "patient_id,name\nW1,Our Own\n"})
+    with zipfile.ZipFile(io.BytesIO(whole_record(empty, TESTER, "W1", TODAY))) as archive:
+        assert [n for n in archive.namelist() if "files/" in n or b"Quix" in archive.read(n)] == []
+    erase(empty, TESTER, "W1", "Never our patient", withdrawn_only=True)
+    assert (b"Test Quixley" in bytes_of(empty), empty.rows("FROM files")) == (False, [])
+    assert history(empty, "W1").patient.name == "Our Own"
+    assert corrections.past_imports(empty)["source"].tolist() == ["Quixleyson W12.csv", "[erased]"]
 
 
 def test_without_room_nothing_is_erased(registry, monkeypatch):

@@ -6,12 +6,14 @@ from datetime import date
 import pytest
 
 from liverrisk.records.errors import RefusedError
+from liverrisk.records.findings import Findings, UsCategory, Visualisation
+from liverrisk.records.patient import Aetiology, Severity
 from liverrisk.registry import worklist
 from liverrisk.registry.refiling import merges, studies
 from liverrisk.registry.worklist import Filter
 from liverrisk.workflows import corrections, refiling
 from liverrisk.workflows.follow_up import FollowUp
-from liverrisk.workflows.patients import add_patient, directory
+from liverrisk.workflows.patients import add_patient, directory, edit_patient
 from liverrisk.workflows.worklist import NEEDS_ACTION, refresh
 from tests.support import LAB_HEADER, TESTER, TODAY, bring, dicom, history, labs, noise, reasons
 from tests.test_board import board_of, lesion, read, recorder
@@ -123,3 +125,59 @@ def test_a_moved_ct_is_read_again_for_the_right_patient(lived_in):
     assert [each.modality for each in (*wrong.reports, *right.reports)] == ["ultrasound"]
     steps = FollowUp(lived_in, TESTER, "A2", TODAY).plan().steps
     assert "Awaiting report" in [step.status(TODAY) for step in steps]
+
+
+def set_detail(registry, patient_id, since=None, **details):
+    patient = history(registry, patient_id).patient
+    edit_patient(registry, TESTER, patient, details, TODAY, since=since)
+
+
+def test_a_merge_keeps_what_either_record_knew_and_revives_nothing(twins):
+    set_detail(twins, "X9", date(2026, 5, 1), cirrhosis=False, aetiology=frozenset([Aetiology.HBV]))
+    set_detail(twins, "X9", cirrhosis=None)
+    set_detail(twins, "007", date(2026, 5, 2), diabetes=False)
+    set_detail(twins, "007", diabetes=None)
+    merge(twins)
+    for day in (date(2025, 1, 1), TODAY):
+        patient = history(twins, day=day).patient
+        assert (patient.cirrhosis, patient.diabetes, patient.has(Aetiology.HBV)) == (True,) * 3
+
+
+def test_a_research_record_does_not_take_a_patient_out_of_recall(twins):
+    set_detail(twins, "X9", research_only=True)
+    with pytest.raises(RefusedError, match="Research only"):
+        merge(twins)
+
+
+def test_an_import_that_a_merge_rests_on_cannot_be_withdrawn(twins):
+    unrelated = bring(twins, LAB_HEADER + "A2,2026-01-05,INR,1.1,\n")
+    merge(twins)
+    later = bring(twins, LAB_HEADER + "X9,2026-06-20,INR,1.1,\n")
+    assert merges(twins)[0].added_since == 1
+    for batch_id in corrections.past_imports(twins)["batch_id"].tolist():
+        if batch_id in (unrelated.batch_id, later.batch_id):
+            corrections.withdraw_import(twins, TESTER, batch_id, "A trial")
+        else:
+            with pytest.raises(RefusedError, match="merged since"):
+                corrections.withdraw_import(twins, TESTER, batch_id, "A trial")
+
+
+@pytest.mark.parametrize(
+    ("had", "seen", "has"), [("mild", "none", "mild"), ("none", "mild", "mild")]
+)
+def test_a_moved_reading_never_lessens_the_right_patients_ascites(registry, had, seen, has):
+    bring(registry, {"a": dicom(noise())})
+    set_detail(registry, "A2", ascites=Severity(had))
+    findings = Findings(ascites=Severity(seen))
+    recorder(registry).ultrasound(date(2026, 2, 18), UsCategory.US_1, Visualisation.A, findings)
+    (study,) = studies(registry, history(registry).key)
+    move(registry, study, refiling.reports_of(study, history(registry)))
+    assert [history(registry, each).patient.ascites for each in ("007", "A2")] == [None, has]
+
+
+def test_its_file_does_not_bring_a_moved_report_back(registry):
+    report = "patient_id,date,category\n007,2026-02-18,US-1\n"
+    bring(registry, {"a": dicom(noise()), "b": report})
+    (study,) = studies(registry, history(registry).key)
+    move(registry, study, refiling.reports_of(study, history(registry)))
+    assert (bring(registry, report).duplicates, history(registry).reports) == (1, ())

@@ -80,7 +80,11 @@ def unread_cts(history: History) -> list[Report]:
 
 
 def _reads(report: Report, scan: Report) -> bool:
-    if not report.category or not 0 <= (report.date - scan.date).days <= _REPORT_WITHIN_DAYS:
+    return bool(report.category) and may_be_about(report, scan)
+
+
+def may_be_about(report: Report, scan: Report) -> bool:
+    if not 0 <= (report.date - scan.date).days <= _REPORT_WITHIN_DAYS:
         return False
     either = Modality.CT_OR_MRI in (report.modality, scan.modality)
     return report.modality is scan.modality or (

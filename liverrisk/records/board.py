@@ -132,3 +132,11 @@ class Meeting:
     signed_by: str | None = None
     signed_at: datetime.datetime | None = None
     """In UTC."""
+    erased_cases: int = 0
+
+    @property
+    def signature(self) -> str:
+        if not self.signed_by:
+            return ""
+        erased = f" Cases erased since: {self.erased_cases}." * bool(self.erased_cases)
+        return f"Signed by {self.signed_by}, {self.signed_at:%Y-%m-%d %H:%M} UTC.{erased}"

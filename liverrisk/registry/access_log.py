@@ -23,6 +23,7 @@ TOUCHED = f"""
         UNION SELECT r.batch_id, patient_key FROM retractions r JOIN filed USING (fact_id)
         UNION SELECT w.batch_id, patient_key
             FROM withdrawals w JOIN filed ON filed.batch_id = withdrawn_batch_id
+        UNION SELECT filed.batch_id, from_key FROM refilings JOIN filed USING (fact_id)
         UNION SELECT batch_id, unnest([from_key, to_key]) FROM refilings
         UNION SELECT batch_id, unnest([patient_key, into_key]) FROM merges
         UNION SELECT m.batch_id, patient_key FROM meetings m JOIN current_cases USING (meeting_id)

@@ -96,6 +96,7 @@ def holds_patient(
 
 def restore(backup: Path, registry_path: Path) -> Path | None:
     """Returns where the registry that was there has been kept."""
+    registry_path = registry_path.resolve()
     if not backup.is_file():
         raise RefusedError(f"There is no backup at {backup}.")
     if registry_path.exists() and backup.samefile(registry_path):
@@ -126,7 +127,9 @@ def _check_replaceable(path: Path, *, simulated: bool) -> None:
     except InUseError:
         raise
     except (RefusedError, duckdb.Error):
-        return  # A damaged registry is what backups are for.
+        if path.is_file() and path.suffix == ".duckdb":
+            return  # A damaged registry is what backups are for.
+        raise RefusedError(f"{path} is not a registry, so it was not replaced.") from None
     if kinds != [(simulated,)]:
         raise RefusedError("One is the demo and the other is real. Restore it to a new --db.")
 

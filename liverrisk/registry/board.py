@@ -13,7 +13,9 @@ OPEN, SIGNED, CANCELLED = "open", "signed", "cancelled"
 def meetings(registry: Registry) -> list[Meeting]:
     """Latest first."""
     found = registry.rows(
-        """SELECT meeting_id, date, title, attendees, actor, recorded_at FROM current_meetings m
+        """SELECT meeting_id, date, title, attendees, actor, recorded_at,
+               (SELECT count(*) FROM erasures WHERE list_contains(meeting_ids, meeting_id))
+           FROM current_meetings m
            LEFT JOIN batches b ON b.batch_id = m.batch_id AND state = 'signed'
            ORDER BY date DESC, meeting_id DESC"""
     )

@@ -8,6 +8,7 @@ import pandas as pd
 from liverrisk.records.ct import ANALYSIS_JSON, PHASES_JSON, Analysis, Study
 from liverrisk.records.errors import RefusedError
 from liverrisk.registry.database import Batch, Registry
+from liverrisk.registry.facts import PATIENT_GONE
 
 PHASES, MASK = "phases", "mask"
 
@@ -32,9 +33,7 @@ def append(
         "SELECT patient_key FROM current_patients WHERE patient_id = ?", [patient_id]
     ).fetchall()
     if not keys:
-        raise RefusedError(
-            "This patient has just been withdrawn, merged or erased. Nothing was saved."
-        )
+        raise RefusedError(PATIENT_GONE)
     return batch.insert(
         """INSERT INTO ct_slices SELECT nextval('fact_ids'), $1, $2, $3, $4, sha256, fingerprint
            FROM new_slices

@@ -3,6 +3,7 @@
 import re
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import product
 
 from liverrisk.records.access import Actor
 from liverrisk.records.errors import RefusedError
@@ -13,8 +14,7 @@ from liverrisk.registry.copying import copied, literal
 from liverrisk.registry.database import Registry
 
 ERASED = "[erased]"
-_SHORT = 4
-"""A shorter name or id is looked for only as a whole word."""
+_NOTHING = r"\b\B"
 
 
 @dataclass(frozen=True)
@@ -25,15 +25,27 @@ class Subject:
     id_keys: list[str]
 
 
-def subject(registry: Registry, id_key: str) -> Subject | None:
-    """Records that were withdrawn or merged count too, since their bytes are still there."""
+def subject(registry: Registry, id_key: str, *, standing: bool, withdrawn: bool) -> Subject | None:
+    """The standing record with those merged into it, and withdrawn ones with any of their ids."""
     found = registry.rows(
         """WITH kept AS (SELECT coalesce((SELECT into_id_key FROM aliases WHERE id_key = $1), $1))
-           SELECT patient_key, id_key FROM patients WHERE id_key IN (
+           SELECT patient_key, id_key FROM patients p
+           WHERE if(is_live(p.batch_id), $2, $3) AND id_key IN (
                FROM kept UNION SELECT id_key FROM aliases WHERE into_id_key IN (FROM kept))""",
         id_key,
+        standing,
+        withdrawn,
     )
     return Subject(*map(list, zip(*found, strict=True))) if found else None
+
+
+def names_of(registry: Registry, who: Subject) -> list[str]:
+    found = registry.rows(
+        """SELECT DISTINCT value FROM details
+           WHERE list_contains(?, patient_key) AND field = 'name' AND value IS NOT NULL""",
+        who.patient_keys,
+    )
+    return sorted(name for (name,) in found)
 
 
 def erased_keys(registry: Registry) -> list[int]:
@@ -57,11 +69,17 @@ def erase(registry: Registry, who: Subject, actor: Actor, reason: str) -> int:
                         patient_key IN (FROM erased_keys) OR fact_id IN (FROM moved_away))""",
                 [reason],
             ).fetchall()
+            meetings = cursor.execute(
+                """SELECT patient_key, coalesce(list(meeting_id) FILTER (state = 'signed'), [])
+                   FROM erased_keys keys(patient_key) LEFT JOIN current_cases USING (patient_key)
+                   LEFT JOIN current_meetings USING (meeting_id) GROUP BY patient_key"""
+            ).fetchall()
             copy = unless_swapped.enter_context(copied(cursor, path, path, queries))
         with Registry(copy) as new, new.batch(actor, f"Patient erased: {reason}") as batch:
-            batch.insert(
-                "INSERT INTO erasures SELECT unnest(?), ?", who.patient_keys, batch.batch_id
-            )
+            for key, meeting_ids in meetings:
+                batch.insert(
+                    "INSERT INTO erasures VALUES (?, ?, ?)", key, batch.batch_id, meeting_ids
+                )
         registry.swap(copy)
     return int(shared)
 
@@ -102,26 +120,35 @@ def _mark(cursor: Cursor, who: Subject) -> None:
 
 
 def _identifiers(cursor: Cursor) -> str:
-    """A pattern for every id, name, contact and date of birth that they have had."""
+    """A pattern for every id, name, contact and date of birth that they have had.
+
+    Each must stand apart, so that erasing John leaves Johnson, and erasing 1001 leaves 21001.
+    """
     found = cursor.execute(
         r"""WITH own AS (FROM details WHERE patient_key IN (FROM erased_keys)), names AS (
-                SELECT value FROM own WHERE field = 'name'
-                UNION SELECT header_name FROM images WHERE patient_key IN (FROM erased_keys))
+                SELECT regexp_extract_all(value, '[\pL\pM]{2,}') AS words FROM (
+                    SELECT value FROM own WHERE field = 'name'
+                    UNION SELECT header_name FROM images WHERE patient_key IN (FROM erased_keys)))
             FROM erased_ids
-            UNION SELECT unnest(regexp_extract_all(value, '[\pL\pM\pN]{2,}')) FROM names
+            UNION SELECT unnest(
+                words || [array_to_string(words, ''), array_to_string(list_reverse(words), '')]
+            ) FROM names
             UNION SELECT value FROM own WHERE field IN ('phone', 'email', 'address')
             UNION SELECT unnest([value, replace(value, '-', '')]) FROM own
                 WHERE field = 'birth_date'"""
     ).fetchall()
     texts = sorted((text for (text,) in found if text), key=len, reverse=True)
-    short = "|".join(re.escape(each) for each in texts if len(each) < _SHORT)
-    long = [re.escape(each) for each in texts if len(each) >= _SHORT]
-    return "|".join([*long, rf"(^|[^\pL\pN])(?:{short or '$^'})($|[^\pL\pN])"])
+    apart, patterns = {False: r"\PL", True: r"\PN"}, []
+    for first, last in product(apart, repeat=2):
+        own = [each for each in texts if (each[0].isdigit(), each[-1].isdigit()) == (first, last)]
+        either = "|".join(map(re.escape, own)) or _NOTHING
+        patterns.append(f"(^|{apart[first]})(?:{either})($|{apart[last]})")
+    return "|".join(patterns)
 
 
 def _scrubbed(text: str, pattern: str) -> str:
     for _ in range(2):  # One match takes the space that the next word needs.
-        text = rf"regexp_replace({text}, {literal(pattern)}, '\1{ERASED}\2', 'gi')"
+        text = rf"regexp_replace({text}, {literal(pattern)}, '\1\3\5\7{ERASED}\2\4\6\8', 'gi')"
     return text
 
 
@@ -180,7 +207,7 @@ def _shared_text(pattern: str) -> dict[str, str]:
             THEN {_scrubbed(name, pattern)} ELSE {name} END AS {name}"""
 
     their_meetings = "SELECT meeting_id FROM cases WHERE patient_key IN (FROM erased_keys)"
-    names_them = f"regexp_matches(concat_ws(' ', path, first_problem), {literal(pattern)}, 'i')"
+    names_them = f"regexp_matches(path, {literal(pattern)}, 'i')"
     return {
         "batches": of_batch("source", "is_import"),
         "withdrawals": of_batch("reason"),
@@ -190,6 +217,5 @@ def _shared_text(pattern: str) -> dict[str, str]:
         "AS header_birth_date",
         # The inbox must still know these files, or it would read them in again.
         "inbox_files": f"""CASE WHEN {names_them} THEN sha256(path) ELSE path END AS path,
-            CASE WHEN {names_them} THEN 0 ELSE problems END AS problems,
-            CASE WHEN NOT {names_them} THEN first_problem END AS first_problem""",
+            {_scrubbed("first_problem", pattern)} AS first_problem""",
     }

@@ -29,27 +29,30 @@ def write_parquet(registry: Registry, folder: Path) -> dict[str, int]:
 
 
 def file_names(registry: Registry, patient_keys: Sequence[int] | None = None) -> dict[str, str]:
-    """By SHA-256, a name that is safe on any disk.
+    """By SHA-256, a name that is safe on any disk, for every file that a record names.
 
-    For patients, their originals, masks and key images. Otherwise every file that a record names.
+    For patients, only the originals, masks and key images that stand: a removed one may well be
+    someone else's.
     """
+    of = "current_" if patient_keys else ""
     found = registry.rows(
-        """WITH named AS (
-               SELECT patient_key, sha256, file_name AS name FROM images
-               UNION SELECT patient_key, sha256, '.dcm' FROM ct_slices
-               UNION SELECT patient_key, value, '.nii.gz' FROM ct_choices
+        f"""WITH named AS (
+               SELECT patient_key, sha256, file_name AS name FROM {of}images
+               UNION SELECT patient_key, sha256, '.dcm' FROM {of}ct_slices
+               UNION SELECT patient_key, value, '.nii.gz' FROM {of}ct_choices
                    WHERE kind = 'mask' AND value IS NOT NULL
-               UNION SELECT patient_key, unnest(regexp_extract_all(text, '[0-9a-f]{64}')), '.jpg'
-                   FROM (SELECT patient_key, findings AS text FROM reports
-                         UNION ALL SELECT patient_key, notes FROM cases)
+               UNION SELECT patient_key, unnest(regexp_extract_all(findings, $2)), '.jpg'
+                   FROM {of}reports
+               UNION SELECT NULL, unnest(regexp_extract_all(notes, $2)), '.jpg' FROM cases
                UNION SELECT NULL, preview, '.jpg' FROM measurements
                UNION SELECT NULL, sha256, if(task = 'risk', '.safetensors', '.json')
                    FROM trained_models
-               UNION SELECT NULL, unnest(regexp_extract_all(analysis, '[0-9a-f]{64}')), '.npy.zlib'
+               UNION SELECT NULL, unnest(regexp_extract_all(analysis, $2)), '.npy.zlib'
                    FROM ct_analyses)
            SELECT sha256, max(name) FROM named SEMI JOIN files USING (sha256)
            WHERE $1::INTEGER[] IS NULL OR list_contains($1, patient_key) GROUP BY 1 ORDER BY 1""",
         patient_keys and list(patient_keys),
+        "[0-9a-f]{64}",
     )
     return {sha256: sha256 + _suffix(name) for sha256, name in found}
 
@@ -67,12 +70,14 @@ def patient_tables(registry: Registry, patient_keys: Sequence[int]) -> dict[str,
         "predictions": "FROM predictions WHERE list_contains($1, patient_key)",
         "measurements": """SELECT * EXCLUDE (embedding, view_features, surface_profile, outline_px)
             FROM measurements
-            WHERE sha256 IN (SELECT sha256 FROM images WHERE list_contains($1, patient_key))""",
+            SEMI JOIN (FROM current_images WHERE list_contains($1, patient_key)) USING (sha256)""",
         "ct_analyses": "FROM ct_analyses WHERE list_contains($1, patient_key)",
         "meetings": """FROM current_meetings
             SEMI JOIN (FROM cases WHERE list_contains($1, patient_key)) USING (meeting_id)""",
     }
     frames = {name: registry.frame(query, list(patient_keys)) for name, query in queries.items()}
+    # A misfiled image's are another patient's.
+    frames["images"] = frames["images"].filter(regex="^(?!header_|file_name|waiting_)")
     return {name: frame for name, frame in frames.items() if len(frame)}
 
 

@@ -8,6 +8,7 @@ from liverrisk.records.errors import RefusedError
 from liverrisk.records.tables import INCOMING_COLUMNS
 from liverrisk.registry.database import Batch
 
+PATIENT_GONE = "This patient has just been withdrawn, merged or erased. Nothing was saved."
 # When an incoming row tells us nothing that a stored one of the same patient and date does not.
 REPEATS = {
     "labs": """old.analyte = new.analyte
@@ -36,12 +37,15 @@ _IDENTITY = dict.fromkeys(("raw_value", "raw_unit", "held_because"), "value") | 
 def append(batch: Batch, table: str, rows: pd.DataFrame, *, typed: bool = False) -> int:
     """Store the rows that are new, and return how many.
 
-    A file cannot bring back a fact that someone retracted; a person who has `typed` it can.
+    A file cannot bring back a fact that was retracted or moved; a person who has `typed` it can.
     """
     columns = INCOMING_COLUMNS[table]
     stage(batch, table, rows)
     identity = ", ".join(_IDENTITY.get(column, column) for column in columns)
     known = f"current_{table}" if typed else f"(FROM {table} f WHERE is_live(f.batch_id))"
+    if table == "reports" and not typed:
+        known = f"""({known} UNION ALL SELECT reports.* REPLACE (from_key AS patient_key)
+            FROM reports JOIN refilings USING (fact_id))"""
     return batch.insert(
         f"""INSERT INTO {table} BY NAME
             SELECT nextval('fact_ids') AS fact_id, ? AS batch_id, patient_key, {", ".join(columns)}
@@ -62,9 +66,7 @@ def stage(batch: Batch, table: str, rows: pd.DataFrame) -> None:
     known = batch.cursor.execute("SELECT patient_id, patient_key FROM current_patients").fetchall()
     keys: pd.Series[int] = rows["patient_id"].map(dict(known))
     if keys.isna().any():
-        raise RefusedError(
-            "This patient has just been withdrawn, merged or erased. Nothing was saved."
-        )
+        raise RefusedError(PATIENT_GONE)
     given = rows[[column for column in columns if column in rows]]
     batch.cursor.register("incoming", given.assign(patient_key=keys, position=range(len(rows))))
     types = {name: kind for name, kind, *_ in batch.cursor.execute(f"DESCRIBE {table}").fetchall()}
@@ -106,15 +108,20 @@ def remove(batch: Batch, table: str, fact_ids: Sequence[int], reason: str) -> No
             ids,
         ).fetchall()
         fact_ids = list({*fact_ids, *(fact_id for (fact_id,) in hidden)})
-    if table == "reports":  # The ascites that a typed reading recorded.
-        details = batch.cursor.execute(
-            """SELECT fact_id FROM current_details SEMI JOIN (
-                   FROM reports WHERE fact_id IN (SELECT unnest(?)) AND findings IS NOT NULL
-               ) USING (batch_id, patient_key)""",
-            ids,
-        ).fetchall()
-        retract(batch, "details", [fact_id for (fact_id,) in details], reason)
+    if table == "reports":
+        retract_noted_details(batch, fact_ids, reason)
     retract(batch, table, fact_ids, reason)
+
+
+def retract_noted_details(batch: Batch, report_ids: Sequence[int], reason: str) -> None:
+    """The ascites that typed readings recorded."""
+    details = batch.cursor.execute(
+        """SELECT fact_id FROM current_details SEMI JOIN (
+               FROM reports WHERE fact_id IN (SELECT unnest(?)) AND findings IS NOT NULL
+           ) USING (batch_id, patient_key)""",
+        [list(report_ids)],
+    ).fetchall()
+    retract(batch, "details", [fact_id for (fact_id,) in details], reason)
 
 
 def supersede(batch: Batch, table: str, fact_id: int, reason: str, **changes: object) -> None:

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from liverrisk.records.errors import RefusedError
 from liverrisk.records.imaging import LESIONS_JSON, SHAPE_JSON, Measurement
 from liverrisk.records.views import Viewpoint, ViewSource
 from liverrisk.registry.database import Batch, Registry
+from liverrisk.registry.facts import PATIENT_GONE
 
 _STORED_AS_THEY_ARE = (
     "reason",
@@ -61,6 +63,11 @@ def append(batch: Batch, rows: list[ImageRow]) -> None:
             {"viewpoint": "string", "view_source": "string"}
         )
         batch.cursor.register("new_images", frame)
+        if batch.cursor.execute(
+            """SELECT CAST(patient_id AS TEXT) FROM new_images WHERE patient_id IS NOT NULL
+               EXCEPT SELECT patient_id FROM current_patients"""
+        ).fetchall():
+            raise RefusedError(PATIENT_GONE)
         batch.insert(
             """INSERT INTO images BY NAME
                SELECT nextval('fact_ids') AS fact_id, ? AS batch_id, p.patient_key,

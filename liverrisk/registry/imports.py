@@ -4,6 +4,7 @@ import pandas as pd
 
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.tables import FACT_TABLES
+from liverrisk.registry.access_log import FILED
 from liverrisk.registry.database import Batch, Registry
 
 _FACTS = " UNION ALL ".join(
@@ -24,6 +25,19 @@ def listing(registry: Registry, most: int = 200) -> pd.DataFrame:
 
 def withdraw(batch: Batch, batch_id: int, reason: str) -> None:
     """Its facts stop counting, and so do the corrected or confirmed copies made from them."""
+    # A merge leaves one of two equal facts standing, and this may be its source.
+    if batch.cursor.execute(
+        f"""FROM current_merges JOIN aliases a USING (patient_key)
+            WHERE batch_id > $1 AND (
+                a.into_key IN (SELECT patient_key FROM ({FILED}) WHERE batch_id = $1)
+                OR [patient_key, a.into_key] && (
+                    SELECT list(patient_key) FROM patients WHERE batch_id = $1))""",
+        [batch_id],
+    ).fetchall():
+        raise RefusedError(
+            "A patient in this import has been merged since. Have an administrator undo that "
+            "first, and merge them again afterwards."
+        )
     withdrawn = batch.insert(
         """INSERT INTO withdrawals
            SELECT batch_id, ?, ? FROM batches b

@@ -48,7 +48,10 @@ def made(
     registry: Registry, *, model_id: int | None = None, patient_key: int | None = None
 ) -> pd.DataFrame:
     return registry.frame(
-        """FROM predictions WHERE compatible(model_id, ?) AND compatible(patient_key, ?)
+        """FROM (
+               SELECT p.* REPLACE (coalesce(into_key, p.patient_key) AS patient_key)
+               FROM predictions p LEFT JOIN aliases USING (patient_key))
+           WHERE compatible(model_id, ?) AND compatible(patient_key, ?)
            ORDER BY patient_key, date, made_at""",
         model_id,
         patient_key,

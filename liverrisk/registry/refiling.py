@@ -19,6 +19,8 @@ class Merge:
     recorded_at: datetime
     duplicate_id: str
     kept_id: str
+    added_since: int
+    """Records that an undoing would leave with the kept patient, whoever they were meant for."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class FiledStudy:
 
 
 def merge(batch: Batch, duplicate: int, kept: int, *, enrolled_first: bool) -> None:
-    """What both records hold is left standing once."""
+    """What both records hold is left standing once. Their clinical details must agree."""
 
     def retract(repeats: str) -> None:
         batch.insert(
@@ -41,21 +43,30 @@ def merge(batch: Batch, duplicate: int, kept: int, *, enrolled_first: bool) -> N
             batch.batch_id,
         )
 
+    def known(key: str) -> str:
+        return f"SELECT field FROM latest_details WHERE patient_key = {key} AND value IS NOT NULL"
+
     for table in _MERGED_ONCE:
+        counts = "AND (old.held_because IS NULL OR new.held_because IS NOT NULL)" * (
+            table == "labs"
+        )
         retract(
             f"""FROM current_{table} new WHERE patient_key = $1 AND EXISTS (
-                    FROM current_{table} old
-                    WHERE old.patient_key = $2 AND old.date = new.date AND {REPEATS[table]})"""
+                    FROM current_{table} old WHERE old.patient_key = $2 AND old.date = new.date
+                        AND {REPEATS[table]} {counts})"""
         )
     if enrolled_first:
         retract("FROM current_details WHERE $1 > 0 AND patient_key = $2 AND field = 'enrolled'")
-    for loses, wins in (("$1", "$2"), ("$2", "$1")):  # The second drops what was left unknown.
+    # A record that no longer knows a detail gives way, with the values that it once had.
+    for unknowing, knowing in (("$1", "$2"), ("$2", "$1")):
         retract(
-            f"""FROM current_details JOIN (
-                    SELECT field, value AS standing FROM latest_details
-                    WHERE patient_key = {wins} AND value IS NOT NULL) USING (field)
-                WHERE patient_key = {loses} AND (date IS NULL OR value IS NULL)"""
+            f"""FROM current_details WHERE patient_key = {unknowing}
+                    AND field IN ({known(knowing)}) AND field NOT IN ({known(unknowing)})"""
         )
+    retract(
+        """FROM current_details WHERE patient_key = $1 AND date IS NULL AND field IN (
+               SELECT field FROM current_details WHERE patient_key = $2 AND date IS NULL)"""
+    )
     _refile(batch, duplicate, kept, "true")
     batch.insert("INSERT INTO merges VALUES (?, ?, ?)", duplicate, kept, batch.batch_id)
 
@@ -63,9 +74,11 @@ def merge(batch: Batch, duplicate: int, kept: int, *, enrolled_first: bool) -> N
 def merges(registry: Registry) -> list[Merge]:
     """Those that can be undone, newest first."""
     found = registry.rows(
-        """SELECT m.batch_id, recorded_at, old.patient_id, kept.patient_id
+        f"""SELECT m.batch_id, recorded_at, old.patient_id, kept.patient_id, (
+               SELECT count(*) FROM ({FILED}) f WHERE f.patient_key = into_key
+                   AND f.batch_id > m.batch_id AND stands(f.fact_id, f.batch_id))
            FROM current_merges m JOIN batches USING (batch_id)
-           JOIN patients old ON old.patient_key = m.patient_key AND is_live(old.batch_id)
+           JOIN patients old ON old.patient_key = m.patient_key
            JOIN current_patients kept ON kept.patient_key = into_key ORDER BY 1 DESC"""
     )
     return [Merge(*row) for row in found]
@@ -109,7 +122,7 @@ def studies(registry: Registry, patient_key: int) -> list[FiledStudy]:
 def move_study(
     batch: Batch, study: FiledStudy, report_ids: Sequence[int], from_key: int, to_key: int
 ) -> None:
-    """With the earlier versions of each record, and the ascites that a typed reading recorded."""
+    """With the earlier versions of each record."""
     reports = (
         f"FROM reports WHERE fact_id IN ({', '.join(f'{each:d}' for each in (0, *report_ids))})"
     )
@@ -118,11 +131,10 @@ def move_study(
             WHERE $3::TEXT IS NULL AND patient_key = $1 AND date = $2 AND list_contains($4, sha256)
             UNION SELECT fact_id FROM ct_slices WHERE patient_key = $1 AND study_uid = $3
             UNION SELECT fact_id FROM ct_choices WHERE patient_key = $1 AND study_uid = $3
-            UNION SELECT fact_id FROM reports r WHERE patient_key = $1 AND date = $2
-                AND NOT stands(r.fact_id, r.batch_id) AND modality IN (SELECT modality {reports})
-            UNION SELECT fact_id {reports}
-            UNION SELECT fact_id FROM details
-                SEMI JOIN ({reports} AND findings IS NOT NULL) USING (batch_id, patient_key)""",
+            UNION SELECT fact_id FROM reports r
+                SEMI JOIN ({reports}) USING (patient_key, date, modality)
+                WHERE NOT stands(r.fact_id, r.batch_id)
+            UNION SELECT fact_id {reports}""",
         [from_key, study.date, study.study_uid, list(study.files)],
     ).fetchall()
     _refile(batch, from_key, to_key, f"fact_id IN ({', '.join(f'{each:d}' for (each,) in found)})")

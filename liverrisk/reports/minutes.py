@@ -22,11 +22,7 @@ def meeting_pdf(
         "Agenda" if not minutes else "Minutes" if meeting.signed_by else "DRAFT minutes, not signed"
     )
     title = f"{kind}: {meeting.title}, {meeting.date}"
-    signature = (
-        f"Signed by {meeting.signed_by}, {meeting.signed_at:%Y-%m-%d %H:%M} UTC."
-        if minutes and meeting.signed_by
-        else ""
-    )
+    signature = meeting.signature * minutes
     page = Page(simulated=simulated, margin_mm=15)
     page.paragraph(title, 15, bold=True, after_mm=3)
     if meeting.attendees:

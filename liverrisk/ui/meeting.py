@@ -124,7 +124,7 @@ def show_minutes(clinic: Clinic, board: Board) -> None:
     meeting, cases = board.meeting, board.cases()
     clinic.views("Board minutes", _ids(cases))
     if meeting.signed_by:
-        st.success(plain(f"Signed by {meeting.signed_by}, {meeting.signed_at:%Y-%m-%d %H:%M} UTC."))
+        st.success(plain(meeting.signature))
         st.markdown(plain(f"Present: {'; '.join(meeting.attendees.splitlines())}"))
     elif clinic.may_record:
         _show_details(board)

@@ -95,7 +95,7 @@ def _dialog(
         "Contact": step.due and partial(_contact, history),
         "Close": step.kind in (Kind.POSITIVE, Kind.UNREAD) and _close,
         "Override": step.kind is not Kind.UNREAD and _override,
-        "AFP level": plan.can_set_afp_level and _afp_level,
+        "AFP level": plan.can_set_afp_level and partial(_afp_level, history),
         "Owner": not step.owner and partial(_owner, plan),
     }
     offered = {name: form for name, form in forms.items() if callable(form)}
@@ -170,7 +170,7 @@ def _override(follow_up: FollowUp, step: Step) -> None:
             done("Overridden.")
 
 
-def _afp_level(follow_up: FollowUp, step: Step) -> None:
+def _afp_level(history: History, follow_up: FollowUp, step: Step) -> None:
     with st.form("afp level", border=False):
         st.caption(
             "After a clear CT or MRI, lower results raise no alert until the date, when a repeat "
@@ -179,7 +179,7 @@ def _afp_level(follow_up: FollowUp, step: Step) -> None:
         level = st.number_input("Alert again at (ng/mL)", 0.0, value=None)
         until = day_input("Or on", None, months_after(follow_up.today, 12))
         if st.form_submit_button("Set the level", type="primary"):
-            follow_up.set_afp_level(level, until)
+            follow_up.set_afp_level(level, until, history)
             done("Level set.")
 
 

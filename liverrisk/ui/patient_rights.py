@@ -27,13 +27,14 @@ def show_export(clinic: Clinic) -> None:
             download("Their whole record", make, "patient-record.zip", [patient_id])
         st.caption(
             "A ZIP with the review, every record and correction, the original images, and who has "
-            "looked at them. Read it before it is handed over: notes may mention other people."
+            "looked at them. Read it before it is handed over: notes, and the headers of a study "
+            "that was moved to them, may name other people."
         )
 
 
 def show_erasure(clinic: Clinic) -> None:
     with st.container(width=720):
-        # Typed, since a patient whose import was withdrawn is in no list, but is still in the file.
+        # Typed, since a patient whose import was withdrawn is in no list.
         receipts = st.session_state.setdefault(_RECEIPT, [])
         typed = st.text_input("The patient's ID", key=f"erased patient {len(receipts)}").strip()
         if typed:
@@ -44,14 +45,17 @@ def show_erasure(clinic: Clinic) -> None:
 
 
 def _show_erasure_form(clinic: Clinic, typed: str, receipts: list[Erased]) -> None:
-    ids, history = patient_rights.to_be_erased(clinic.registry, clinic.actor, typed, clinic.today)
-    if history:
-        show_record_card(clinic, history)
-    else:
-        st.markdown("Their import was withdrawn, but their records are still in the file.")
-    if len(ids) > 1:
-        st.text(f"These merged IDs all go: {', '.join(ids)}")
-    with st.form(f"erase {ids}", border=False, enter_to_submit=False):
+    found = patient_rights.to_be_erased(clinic.registry, clinic.actor, typed, clinic.today)
+    if found.history:
+        show_record_card(clinic, found.history)
+    if len(found.ids) > 1:
+        st.text(f"These merged IDs all go: {', '.join(found.ids)}")
+    if found.withdrawn_names:
+        st.text(f"A withdrawn record with this ID goes: {'; '.join(found.withdrawn_names)}")
+    with st.form(f"erase {found.ids}", border=False, enter_to_submit=False):
+        withdrawn_only = bool(found.history and found.withdrawn_names) and st.checkbox(
+            "That was someone else: erase the withdrawn record alone"
+        )
         st.warning(
             "Their records, images and cases in signed minutes go for good. Others wait while the "
             "registry is rewritten."
@@ -62,7 +66,11 @@ def _show_erasure_form(clinic: Clinic, typed: str, receipts: list[Erased]) -> No
             if id_key(again) != id_key(typed):
                 raise RefusedError("The two IDs differ. Nothing was erased.")
             with st.spinner("Rewriting the registry without them"):
-                receipts.append(patient_rights.erase(clinic.registry, clinic.actor, typed, reason))
+                receipts.append(
+                    patient_rights.erase(
+                        clinic.registry, clinic.actor, typed, reason, withdrawn_only=withdrawn_only
+                    )
+                )
             st.rerun()
 
 

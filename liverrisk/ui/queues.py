@@ -101,10 +101,10 @@ def show_inbox(clinic: Clinic, folder: Path | None, files: list[InboxFile]) -> N
         done("They will be read again within a minute.")
     for file in files[:_MOST_SHOWN]:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            st.text(
-                f"{file.path}\n{file.problems:,} refused. {file.first_problem}", width="stretch"
-            )
-            if st.button("Open in the preview", key=f"open {file.path}"):
+            is_named = Path(file.path).is_absolute()
+            name = file.path if is_named else "A file whose name was like an erased patient's"
+            st.text(f"{name}\n{file.problems:,} refused. {file.first_problem}", width="stretch")
+            if is_named and st.button("Open in the preview", key=f"open {file.path}"):
                 new_draft(brought=sources_at(Path(file.path)))
                 preselect(UPLOADING, None)
                 st.switch_page("pages/upload.py")

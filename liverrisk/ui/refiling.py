@@ -32,13 +32,17 @@ def show_merge(clinic: Clinic) -> None:
                     refiling.merge(clinic.registry, clinic.actor, *ids, reason, clinic.today)
                     done("Merged.")
     made = {
-        each.batch_id: f"{each.duplicate_id} into {each.kept_id}, on {each.recorded_at:%Y-%m-%d}"
+        each.batch_id: f"{each.duplicate_id} into {each.kept_id}, on {each.recorded_at:%Y-%m-%d}; "
+        f"{counted(each.added_since, 'record')} added since"
         for each in merges(clinic.registry)
     }
     if made:
         with st.expander("Undo a merge"), st.form(f"undo {list(made)}", border=False), refusals():
             merge_id = st.selectbox("Merge", made, format_func=made.__getitem__)
-            st.caption("Records that were added since the merge stay where they are: check them.")
+            st.warning(
+                "Records added since stay with the kept patient, even if they came under the other "
+                "ID. Check their History, and withdraw and repeat any such import."
+            )
             if reason := _reason("Undo it"):
                 refiling.undo_merge(clinic.registry, clinic.actor, merge_id, reason)
                 done("They are two records again.")
@@ -65,7 +69,7 @@ def show_move(clinic: Clinic) -> None:
             study = replace(study, files={sha256: study.files[sha256] for sha256 in chosen})
         answers = [
             st.radio(
-                plain(f"Was this reading made from these images? {report.text}"),
+                plain(f"Was this reading made from these images? {report.date}: {report.text}"),
                 [True, False],
                 None,
                 {

@@ -12,6 +12,7 @@ from liverrisk.intake.text import as_text
 from liverrisk.records.access import Actor
 from liverrisk.records.actions import ActionKind
 from liverrisk.records.errors import RefusedError
+from liverrisk.records.history import History
 from liverrisk.registry import facts, worklist
 from liverrisk.registry.database import Registry
 from liverrisk.registry.worklist import Filter
@@ -72,7 +73,7 @@ class FollowUp:
             self._check_current(step)
             _close(self.registry, ActionKind.CLOSED, self.actor, rows, stated(reason), self.today)
 
-    def set_afp_level(self, level_ng_ml: float | None, until: date | None) -> None:
+    def set_afp_level(self, level_ng_ml: float | None, until: date | None, seen: History) -> None:
         if not self.plan().can_set_afp_level:
             raise RefusedError(
                 "A level can be set only within 6 months of a clear CT or MRI, with no positive "
@@ -81,7 +82,11 @@ class FollowUp:
         if not level_ng_ml or level_ng_ml < 0 or until is None:
             raise RefusedError("Give both the level and the date.")
         self._check_ahead(until, _AFP_LEVEL_MONTHS)
-        self._record(ActionKind.AFP_LEVEL, due=until, level_ng_ml=level_ng_ml)
+        with self.registry.write_lock:
+            now = history_of(self.registry, self.patient_id, self.today).actions
+            if any(each.kind is ActionKind.AFP_LEVEL and each not in seen.actions for each in now):
+                raise RefusedError("Someone has just changed the level. Look again, then retry.")
+            self._record(ActionKind.AFP_LEVEL, due=until, level_ng_ml=level_ng_ml)
 
     def _check_ahead(self, day: date, months: int) -> None:
         if not self.today <= day <= months_after(self.today, months):

@@ -30,6 +30,17 @@ files/       Original images, masks and key images, named by the SHA-256 in the 
 
 
 @dataclass(frozen=True)
+class Candidates:
+    """What has one id."""
+
+    ids: list[str]
+    """With those merged into it."""
+    history: History | None
+    withdrawn_names: list[str]
+    """Of records whose import was withdrawn. They are in no list, but are still in the file."""
+
+
+@dataclass(frozen=True)
 class Erased:
     copies: dict[Path, str]
     """The backups and exports that may still hold the patient, each with what is known of it."""
@@ -43,9 +54,10 @@ def whole_record(registry: Registry, actor: Actor, patient_id: str, today: date)
 
     actor.require(Role.ADMINISTRATOR)
     reviewed = review(registry, patient_id, today)
-    key, keys = reviewed.history.key, _subject(registry, patient_id).patient_keys
+    key, keys = reviewed.history.key, _subject(registry, patient_id, withdrawn=False).patient_keys
     seen = access_log.search(registry, Search(patient_key=key)).drop(columns="patient_keys")
     trail = audit.patient_trail(registry, key)
+    trail["record"] = trail["record"].str.replace(r"(?s)^image · .*", "image", regex=True)
     # An import is named after its files, and those may be named after other patients.
     seen["what"] = seen["what"].str.replace(r"(?s)^(Import \d+): .*", r"\1", regex=True)
     tables = {
@@ -67,28 +79,35 @@ def whole_record(registry: Registry, actor: Actor, patient_id: str, today: date)
     return stream.getvalue()
 
 
-def to_be_erased(
-    registry: Registry, actor: Actor, patient_id: str, today: date
-) -> tuple[list[str], History | None]:
-    """Every id that goes, and their record unless its import was withdrawn."""
+def to_be_erased(registry: Registry, actor: Actor, patient_id: str, today: date) -> Candidates:
     actor.require(Role.ADMINISTRATOR)
     ids = sorted(set(_subject(registry, patient_id).id_keys))
     standing = [each for each in ids if patients.key_of(registry, each)]
-    return ids, history_of(registry, standing[0], today) if standing else None
+    withdrawn = erasure.subject(registry, id_key(patient_id), standing=False, withdrawn=True)
+    return Candidates(
+        ids,
+        history_of(registry, standing[0], today) if standing else None,
+        (erasure.names_of(registry, withdrawn) or ["no name"]) if withdrawn else [],
+    )
 
 
-def erase(registry: Registry, actor: Actor, patient_id: str, reason: str) -> Erased:
+def erase(
+    registry: Registry, actor: Actor, patient_id: str, reason: str, *, withdrawn_only: bool = False
+) -> Erased:
+    """`withdrawn_only` is for a withdrawn record whose id now belongs to someone else."""
     actor.require(Role.ADMINISTRATOR)
     reason = stated(as_text(reason))
     with registry.write_lock:
-        who = _subject(registry, patient_id)
+        who = _subject(registry, patient_id, standing=not withdrawn_only)
         elsewhere = access_log.copies_since(registry, who.patient_keys)
         shared_files = erasure.erase(registry, who, actor, reason)
     return Erased(_copies(registry, who, elsewhere), shared_files)
 
 
-def _subject(registry: Registry, patient_id: str) -> erasure.Subject:
-    if who := erasure.subject(registry, id_key(patient_id)):
+def _subject(
+    registry: Registry, patient_id: str, *, standing: bool = True, withdrawn: bool = True
+) -> erasure.Subject:
+    if who := erasure.subject(registry, id_key(patient_id), standing=standing, withdrawn=withdrawn):
         return who
     raise RefusedError(f"There is no patient {quoted(patient_id)} in this registry.")
 

@@ -30,6 +30,14 @@ from liverrisk.workflows.patients import history_of
 from liverrisk.workflows.preview import Choices, prepare
 
 
+def note_ascites(batch: Batch, patient_id: str, findings: Findings, day: date) -> None:
+    """A clear scan does not undo a diagnosis: ascites that diuretics control still counts."""
+    known = patients.detail_on(batch, patient_id, "ascites", day)
+    grades: list[str | None] = [None, *Severity]
+    if findings.ascites and grades.index(findings.ascites) >= grades.index(known):
+        patients.set_details(batch, patient_id, {"ascites": findings.ascites}, day)
+
+
 @dataclass(frozen=True)
 class Recorder:
     """For one patient. With `replaces`, the record is a correction of that fact."""
@@ -67,11 +75,7 @@ class Recorder:
                 largest_mm=max(sizes, default=None),
                 findings=FINDINGS_JSON.dump_json(findings).decode(),
             )
-            # A clear scan does not undo a diagnosis: ascites that diuretics control still counts.
-            known = patients.detail_on(batch, self.patient_id, "ascites", day or self.today)
-            grades: list[str | None] = [None, *Severity]
-            if findings.ascites and grades.index(findings.ascites) >= grades.index(known):
-                patients.set_details(batch, self.patient_id, {"ascites": findings.ascites}, day)
+            note_ascites(batch, self.patient_id, findings, self._checked(day))
 
     def diagnostic(
         self,

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date
 
 from liverrisk.clinical.lirads import readings
+from liverrisk.clinical.scans import may_be_about
 from liverrisk.intake.text import as_text
 from liverrisk.records.access import Actor, Role
 from liverrisk.records.errors import RefusedError
@@ -16,8 +17,10 @@ from liverrisk.registry.database import Registry
 from liverrisk.registry.refiling import FiledStudy
 from liverrisk.workflows.corrections import stated
 from liverrisk.workflows.patients import history_of
+from liverrisk.workflows.recording import note_ascites
 
 MAY_DIFFER = ("name", "phone", "email", "address", "enrolled")
+_NO_UNLESS_SAID = ("research_only", "nominal_dates")
 
 
 def why_not_merged(registry: Registry, duplicate: History, kept: History) -> list[str]:
@@ -27,6 +30,8 @@ def why_not_merged(registry: Registry, duplicate: History, kept: History) -> lis
     reasons = []
     for field, detail in DETAILS.items():
         one, other = (detail_text(getattr(each.patient, field)) for each in (duplicate, kept))
+        if field in _NO_UNLESS_SAID:
+            one, other = one or "no", other or "no"
         if one and other and one != other and field not in MAY_DIFFER:
             reasons.append(f"{detail.label} differs: {one} and {other}.")
     if reasons:
@@ -64,10 +69,8 @@ def undo_merge(registry: Registry, actor: Actor, merge_id: int, reason: str) -> 
 
 
 def reports_of(study: FiledStudy, history: History) -> list[Report]:
-    modality = Modality.CT if study.study_uid else Modality.ULTRASOUND
-    return [
-        each for each in history.reports if (each.date, each.modality) == (study.date, modality)
-    ]
+    scan = Report(0, study.date, Modality.CT if study.study_uid else Modality.ULTRASOUND)
+    return [each for each in history.reports if may_be_about(each, scan)]
 
 
 def move_study(
@@ -97,6 +100,11 @@ def move_study(
         )
         if not still_there or any(each not in reports_of(study, wrong) for each in reports):
             raise RefusedError("Someone has just changed this study. Look at it again, then retry.")
-        refiling.move_study(batch, study, [each.fact_id for each in reports], wrong.key, right.key)
-        observed = [each.fact_id for each in reports if each.reading]
-        facts.retract(batch, "reports", observed, "Read under another patient")
+        report_ids = [each.fact_id for each in reports]
+        facts.retract_noted_details(batch, report_ids, "Seen in another patient's scan")
+        refiling.move_study(batch, study, report_ids, wrong.key, right.key)
+        for report in reports:
+            if report.reading:
+                facts.retract(batch, "reports", [report.fact_id], "Read under another patient")
+            if report.findings:
+                note_ascites(batch, right.patient_id, report.findings, report.date)

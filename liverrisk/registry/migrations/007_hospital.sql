@@ -20,5 +20,9 @@ CREATE TABLE refilings (
     from_key INTEGER NOT NULL,
     to_key INTEGER NOT NULL
 );
--- All that is left of an erased patient: a number, for the audit trail.
-CREATE TABLE erasures (patient_key INTEGER NOT NULL, batch_id INTEGER NOT NULL);
+-- All that is left of an erased patient: a number, and the meetings that now lack their case.
+CREATE TABLE erasures (
+    patient_key INTEGER NOT NULL,
+    batch_id INTEGER NOT NULL,
+    meeting_ids INTEGER[] NOT NULL
+);
