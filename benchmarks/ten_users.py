@@ -148,7 +148,7 @@ def measure(folder: Path, rounds: int) -> dict[str, list[float]]:
     with hospital(folder, users) as url:
         seconds = asyncio.run(run(url, rounds))
     log = (folder / "server.log").read_text()
-    assert len(log.splitlines()) == 1, log
+    assert len(log.splitlines()) == 2, log
     return seconds
 
 

@@ -45,7 +45,10 @@ app.add_typer(model, name="model")
 
 def main() -> None:
     logs.keep_patients_out()
-    app()
+    try:
+        app()
+    except Exception as error:  # Typer has put back the hook that prints an error's message.
+        sys.exit(logs.described(error))
 
 
 class DateOrder(StrEnum):

@@ -10,6 +10,8 @@ from typing import Any
 from liverrisk.records.errors import StorageError
 
 _OWN_WORDS = ("liverrisk", "uvicorn")
+_SIGN_IN = "streamlit.web.server.starlette.starlette_auth_routes"
+"""It sees no patients, and a failed sign-in cannot be mended without its details."""
 
 
 def described(error: BaseException) -> str:
@@ -34,6 +36,8 @@ def keep_patients_out() -> None:
 def _record(*arguments: Any, **options: Any) -> logging.LogRecord:
     record = logging.LogRecord(*arguments, **options)
     package = str(record.name).partition(".")[0]
+    if record.name == _SIGN_IN:
+        return record
     if package == "streamlit":  # Its own words, without the labels and keys that it fills in.
         record.args = ()
     elif package not in _OWN_WORDS:

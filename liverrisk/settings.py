@@ -161,8 +161,12 @@ def shipped(name: str) -> Path:
 
 
 def registry_path() -> Path:
-    named = os.environ.get(REGISTRY_VARIABLE) or load().registry
-    return Path(named or _data_folder() / "registry.duckdb")
+    if named := os.environ.get(REGISTRY_VARIABLE):
+        return Path(named)
+    chosen = load().registry
+    if chosen and not chosen.parent.is_dir():
+        raise RefusedError(f"The registry's folder {chosen.parent} is missing. Is its disk there?")
+    return chosen or _data_folder() / "registry.duckdb"
 
 
 def inbox_path() -> Path | None:

@@ -43,7 +43,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         )
         endpoint = Endpoint(outcome)
     selection = Selection(origin, endpoint, cohort_explore.current_filters())
-    with st.popover("Take it away", icon=":material/download:"):
+    with st.popover("Take it away", icon=":material/download:", disabled=not clinic.may_record):
         st.segmented_control(
             "Tables as", Format, default=Format.CSV, required=True, key=cohort_parts.TABLES
         )

@@ -11,7 +11,6 @@ from liverrisk.ui.picker import UPLOADING, open_patient, patient_bar
 from liverrisk.workflows import lirads_assistant
 from liverrisk.workflows.ct_studies import (
     OpenStudy,
-    analyse_again,
     job_subject,
     request_analyses,
     studies_of,
@@ -53,10 +52,9 @@ with toolbar:
         ct_study.show_removal(study)
 if study.study.analysis is None:
     request_analyses(clinic.registry)
-    if not show_job(clinic, JobKind.ANALYSE_CT, subject=job_subject(study.study)) and st.button(
-        "Try again"
-    ):
-        analyse_again(clinic.registry, study.study)
+    is_running = show_job(clinic, JobKind.ANALYSE_CT, subject=job_subject(study.study))
+    if not is_running and clinic.may_record and st.button("Try again"):
+        study.analyse_again()
         st.rerun()
     st.stop()
 

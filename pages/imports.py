@@ -10,7 +10,6 @@ from liverrisk.workflows import corrections, inbox
 
 clinic = enter(Role.CLINICIAN)
 st.title("Imports", anchor=False)
-clinic.views("Imports")
 held = corrections.held_labs(clinic.registry)
 waiting = corrections.waiting_images(clinic.registry)
 troubled = inbox.problems(clinic.registry)

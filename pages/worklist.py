@@ -12,7 +12,7 @@ from liverrisk.workflows.worklist import refresh
 
 clinic = enter()
 if patients.count(clinic.registry) == 0:
-    show_first_steps()
+    show_first_steps(clinic)
     st.stop()
 
 st.title("Worklist", anchor=False)

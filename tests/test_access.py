@@ -167,6 +167,9 @@ def loaded(tmp_path, monkeypatch):
 
 def test_settings_as_people_type_them(loaded, tmp_path):
     chosen = loaded('registry = "data/r.duckdb"\n' + SIGN_IN.replace("\n", "\r\n"), "utf-8-sig")
+    with pytest.raises(RefusedError, match="is missing"):
+        settings.registry_path()
+    (tmp_path / "data").mkdir()
     assert settings.registry_path() == tmp_path / "data" / "r.duckdb"
     assert (chosen.sign_in.url, chosen.sign_in.users) == (
         "https://liver.example",
@@ -205,8 +208,8 @@ def test_the_manuals_example_has_every_setting(loaded, tmp_path):
 
 def test_no_log_quotes_an_error():
     script = """
-import logging, threading, warnings
-from liverrisk import logs
+import logging, sys, threading, warnings
+from liverrisk import cli, logs
 logs.keep_patients_out()
 name = "Quix" + "ley"
 def fail():
@@ -224,7 +227,9 @@ logging.getLogger("fpdf").warning(f"No glyphs for {name}")
 warnings.warn(name)
 (thread := threading.Thread(target=fail)).start()
 thread.join()
-fail()
+sys.argv[1:] = ["score", "nothing.png"]
+cli.finish = lambda *_, **__: fail()
+cli.main()
 """
     log = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
     assert (log.count("KeyError"), log.count(" in fail"), "Quixley" in log) == (5, 5, False)

@@ -237,7 +237,7 @@ def test_signing_freezes_the_minutes_and_hands_out_the_work(board, registry, tmp
     assert signed.sheet(signed.cases()[0]) == seen
     for change in (
         lambda: board.remove(board.cases()[0]),
-        lambda: board.sign("Again", board.cases()),
+        lambda: board.sign(board.cases()),
     ):
         with pytest.raises(RefusedError, match="Add an addendum"):
             change()

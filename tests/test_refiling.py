@@ -163,7 +163,8 @@ def test_an_import_that_a_merge_rests_on_cannot_be_withdrawn(twins):
 
 
 @pytest.mark.parametrize(
-    ("had", "seen", "has"), [("mild", "none", "mild"), ("none", "mild", "mild")]
+    ("had", "seen", "has"),
+    [(Severity.SEVERE, "none", Severity.SEVERE), ("none", Severity.SEVERE, Severity.SEVERE)],
 )
 def test_a_moved_reading_never_lessens_the_right_patients_ascites(registry, had, seen, has):
     bring(registry, {"a": dicom(noise())})

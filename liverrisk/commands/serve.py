@@ -1,6 +1,7 @@
 """`liverrisk demo` and `liverrisk serve`."""
 
 import os
+import sys
 from datetime import date
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -61,8 +62,9 @@ def serve(
         chosen, path = settings.load(), db or settings.registry_path()
         chosen.check_exposure(host or chosen.server.host, has_tls=bool(chosen.server.certificate))
         settings.inbox_path()
+        said = "Opened the registry" if path.exists() else "Created an empty registry at"
         with Registry(path):
-            pass
+            print(f"{said} {path.resolve()}", file=sys.stderr)
     _serve(chosen, path, host, port)
 
 

@@ -27,8 +27,9 @@ def show_audit_trail(clinic: Clinic) -> None:
         )
         key = key_of(clinic.registry, patient_id) if patient_id else None
         wanted = Search(words, key, kinds, since, until)
-        download("Export", lambda: _as_csv(clinic, wanted), "audit-trail.csv")
-    clinic.views("Audit trail", [patient_id] if patient_id else [])
+        sought = [patient_id] if patient_id else []
+        download("Export", lambda: _as_csv(clinic, wanted), "audit-trail.csv", sought)
+    clinic.views("Audit trail", sought)
     events = audit_trail(clinic.registry, clinic.actor, wanted, _MOST_SHOWN)
     if events.empty:
         st.markdown("Nothing matches.")

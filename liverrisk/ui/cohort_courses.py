@@ -51,6 +51,7 @@ def show_swimmers(clinic: Clinic, selection: Selection) -> None:
     pages = -(-len(rows) // _SWIMMERS)
     page = st.pagination(pages, key=f"swimmers page {pages}") if pages > 1 else 1
     shown = rows.iloc[(page - 1) * _SWIMMERS : page * _SWIMMERS]
+    clinic.views("Cohort swimmers", shown["patient_id"])
     figure = swimmers(shown, courses.treatments(clinic.registry, shown))
     if patient_id := show_figure(clinic, figure, "swimmers", clickable=True):
         open_patient(patient_id)
@@ -64,6 +65,7 @@ def show_map(clinic: Clinic, selection: Selection) -> None:
     if points.empty:
         st.info("A map needs three patients with a scored ultrasound.")
         return
+    clinic.views("Cohort image map", points["patient_id"])
     by = st.segmented_control("Colour by", ["outcome", "scanner"], default="outcome", required=True)
     if patient_id := show_figure(clinic, embedding_scatter(points, by), "map", clickable=True):
         open_patient(patient_id)

@@ -10,7 +10,7 @@ import streamlit as st
 from liverrisk.reports.palette import ORANGE
 from liverrisk.reports.spreadsheets import Format, as_file
 from liverrisk.ui.markdown import plain
-from liverrisk.ui.page import Clinic, counted, download
+from liverrisk.ui.page import NO_TOOLBAR, Clinic, counted, download
 from liverrisk.ui.picker import open_patient
 from liverrisk.workflows.cohort import Cohort
 from liverrisk.workflows.patients import directory
@@ -32,7 +32,8 @@ def show_figure(
         "filename": name.partition(" ")[0],
         "scale": 2,
     }
-    config = {"modeBarButtons": [["toImage"]], "displaylogo": False, "toImageButtonOptions": saved}
+    camera = {"modeBarButtons": [["toImage"]], "displaylogo": False, "toImageButtonOptions": saved}
+    config = camera if clinic.may_record else NO_TOOLBAR
     if not clickable:
         st.plotly_chart(figure, config=config, key=name)
         return None

@@ -15,6 +15,12 @@ from liverrisk.ui.server import served
 from liverrisk.workflows import access
 
 _LONGEST_NAME = 80
+# A page that has lost the server cannot be told when its sign-in ends.
+_HIDDEN_WHILE_CUT_OFF = """<style>
+body:has([data-test-connection-state]:not([data-test-connection-state="CONNECTED"]))
+  :is([data-testid="stMain"], [data-testid="stDialog"]:has([data-testid="stVerticalBlock"]),
+    [data-testid="stPopoverBody"], [role="listbox"]) { display: none; }
+</style>"""
 _named: dict[date, Actor | None] = {}
 """Without sign-in, a name holds for the day. `None` once someone has asked to change it."""
 
@@ -36,16 +42,23 @@ def show_door() -> NoReturn:
         if not (sign_in := served().sign_in):
             _ask_name()
         elif _visit():
-            who = _claimed(sign_in) or "This account"
-            st.error(plain(f"{who} is not on the list of users. An administrator can add them."))
+            if who := _claimed(sign_in):
+                st.error("This account is not on the list of users. An administrator can add it:")
+                st.text(who)
+            else:
+                st.error(plain(f"The provider sent no “{sign_in.claim}”. Tell an administrator."))
             st.button("Sign out", on_click=st.logout)
         else:
+            if sign_ins.FAILED in st.query_params:
+                st.error("Signing in failed. If it happens again, the server's log says why.")
             st.button("Sign in", type="primary", on_click=st.login)
             st.caption(f"A sign-in ends after {sign_in.idle_minutes:g} minutes without use.")
     st.stop()
 
 
 def show_account(actor: Actor) -> None:
+    if served().sign_in:
+        st.html(_HIDDEN_WHILE_CUT_OFF)
     short_name = actor.name.partition(" (")[0] or actor.name
     with st.container(key="account"), st.popover(plain(short_name), type="tertiary"):
         st.text(f"Recorded as {actor.name}.")
@@ -82,9 +95,9 @@ def _signed_in(sign_in: SignIn) -> Actor | None:
         # Some providers let anyone type an address, and say so.
         unverified = str(st.user.get("email_verified")).lower() == "false"
         role = None if unverified and sign_in.claim == "email" else sign_in.users.get(user)
-        name = f"{name} ({user})" if name and name.lower() != user else user or "unknown"
+        name = f"{name} ({user})" if name and user not in ("", name.lower()) else user or name
         what = f"Signed in as {role}" if role else "Refused: not on the list of users"
-        access.at_the_door(served().registry, name, what)
+        access.at_the_door(served().registry, name or "unknown", what)
         visit.actor, visit.checked = Actor(name, role) if role else None, True
     return visit.actor if visit else None
 

@@ -102,7 +102,8 @@ class _SignedInOnly:
         if visit and scope["path"] in ("/auth/logout", "/oauth2callback"):
             visit.ended = True
         if scope["path"] == "/oauth2callback":
-            send = partial(self._keep_identity, send)
+            tried = "state" in request.query_params  # Signing out comes back this way too.
+            send = partial(self._keep_identity, send, tried=tried)
         # A third subprotocol resumes an open page, which may still show a patient.
         if scope["type"] == "websocket" and (visit or len(scope["subprotocols"]) > 2):
             receive = partial(_while_live, visit, receive, send)
@@ -117,7 +118,7 @@ class _SignedInOnly:
             return "This needs a clinician's sign-in."
         return None
 
-    async def _keep_identity(self, send: Send, message: Message) -> None:
+    async def _keep_identity(self, send: Send, message: Message, *, tried: bool) -> None:
         """The browser gets a token in place of Streamlit's cookies."""
         if message["type"] == "http.response.start":
             headers = MutableHeaders(scope=message)
@@ -133,6 +134,8 @@ class _SignedInOnly:
                 headers.append(
                     "set-cookie", f"{COOKIE}={token}; Path=/; Secure; HttpOnly; SameSite=Lax"
                 )
+            elif tried:
+                headers["location"] = f"/?{sign_ins.FAILED}=1"
         await send(message)
 
 

@@ -6,7 +6,6 @@ import streamlit as st
 
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.patient import id_key
-from liverrisk.ui.markdown import plain
 from liverrisk.ui.page import Clinic, counted, download, refusals
 from liverrisk.ui.patient_summary import show_record_card
 from liverrisk.ui.picker import pick_patient
@@ -83,8 +82,8 @@ def _show_receipt(erased: Erased) -> None:
         )
     if erased.copies:
         st.markdown("**These copies are still to be deleted.** Make a new backup first.")
-        rows = [{"Copy": plain(path), "State": state} for path, state in erased.copies.items()]
-        st.table(rows, border="horizontal", hide_index=True)
+        for path, state in erased.copies.items():
+            st.text(f"{path}\n{state}.")
     else:
         st.markdown("No backup or export that LiverRisk knows of holds them.")
     st.caption(

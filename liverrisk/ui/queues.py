@@ -47,6 +47,7 @@ def show_waiting_images(clinic: Clinic, waiting: pd.DataFrame) -> None:
             [whose, "header_name", "header_birth_date", "date"], dropna=False, sort=False
         )
     ]
+    clinic.views("Images to match", waiting["header_id"].dropna().unique())
     labels = patient_labels(clinic) if studies else {}
     for study in studies[:_MOST_SHOWN]:
         first, fact_ids = study.iloc[0], study["fact_id"].tolist()

@@ -1,5 +1,6 @@
 """Start the dashboard with safe settings, and give its pages what they share."""
 
+import os
 import secrets
 import sys
 from collections.abc import Iterator
@@ -72,6 +73,8 @@ def login_secrets(sign_in: SignIn | None) -> dict[str, Any] | None:
     """As `st.login` wants them. A restart signs everyone out, so its secret is not kept."""
     if sign_in is None:
         return None
+    # Streamlit refuses a user with many groups, lest their cookie outgrow this. It is never sent.
+    os.environ.setdefault("WEBSOCKETS_MAX_LINE_LENGTH", "16384")
     return {
         "auth": {
             "redirect_uri": f"{sign_in.url}/oauth2callback",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from liverrisk.records.access import Actor
 
-COOKIE = "__Host-liverrisk"
+COOKIE, FAILED = "__Host-liverrisk", "sign_in_failed"
 
 
 @dataclass

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 import streamlit as st
 
+from liverrisk.ui.page import Clinic
 from liverrisk.ui.picker import open_patient
 
 
-def show_first_steps() -> None:
+def show_first_steps(clinic: Clinic) -> None:
     st.title("This registry is empty", anchor=False)
     st.markdown(
         "1. **Add your patients** on the Upload page: one by hand, or a whole list as CSV or xlsx "
@@ -17,7 +18,7 @@ def show_first_steps() -> None:
         "3. **Open a patient** for their AFP trend, image scores and HCC risk.\n\n"
         "To look around first with simulated patients, run `liverrisk demo`."
     )
-    if st.button("Go to Upload", type="primary", icon=":material/upload:"):
+    if clinic.may_record and st.button("Go to Upload", type="primary", icon=":material/upload:"):
         st.switch_page("pages/upload.py")
 
 

@@ -40,11 +40,7 @@ def request_analyses(registry: Registry) -> None:
     """Once for each state of a study, so that one which fails is not tried for ever."""
     for study in ct.studies(registry, ct_version()):
         if not jobs.latest(registry, jobs.JobKind.ANALYSE_CT, subject=job_subject(study)):
-            analyse_again(registry, study)
-
-
-def analyse_again(registry: Registry, study: Study) -> None:
-    jobs.submit(registry, jobs.JobKind.ANALYSE_CT, "background", job_subject(study))
+            jobs.submit(registry, jobs.JobKind.ANALYSE_CT, "background", job_subject(study))
 
 
 def outline_at(analysis: Analysis, centre_mm: tuple[float, float, float]) -> Outline | None:
@@ -77,6 +73,12 @@ class OpenStudy:
 
     def array(self, name: str) -> Floats:
         return get_array(self.registry, self.analysis.arrays[name])
+
+    def analyse_again(self) -> None:
+        self.actor.require(Role.CLINICIAN)
+        jobs.submit(
+            self.registry, jobs.JobKind.ANALYSE_CT, self.actor.name, job_subject(self.study)
+        )
 
     def confirm_phases(self, by_series: dict[str, Phase | None]) -> None:
         phases = {phase: key for key, phase in by_series.items() if phase}

@@ -47,6 +47,9 @@ def test_nothing_is_shown_without_a_listed_users_live_sign_in(new_page, serve, t
         for name in (*PAGES[1:], ""):  # The server is cold, and the worklist is at the root.
             visit(stranger, f"{url}/{name}")
             expect(stranger.get_by_role("button", name="Sign in")).to_be_visible()
+        stranger.get_by_role("button", name="Sign in").click()
+        stranger.get_by_role("button", name="Deny").click()
+        expect(stranger.get_by_text("Signing in failed")).to_be_visible()
         sign_in(stranger, url, "stranger@example.org")
         visit(stranger, f"{url}/patient")
         expect(stranger.get_by_text("is not on the list of users")).to_be_visible()
@@ -79,7 +82,12 @@ def test_nothing_is_shown_without_a_listed_users_live_sign_in(new_page, serve, t
         visit(clinician, url)
         expect(clinician.get_by_role("button", name="Sign in")).to_be_visible()
 
-    assert "Müller" not in (tmp_path / "server.log").read_text()
+        visit(viewer, url)
+        expect(viewer.get_by_text("Test Müller").first).to_be_visible()
+    expect(viewer.get_by_text("Test Müller").first).to_be_hidden()
+
+    log = (tmp_path / "server.log").read_text()
+    assert ("Müller" in log, "access_denied" in log) == (False, True)
     with Registry(tmp_path / "registry.duckdb") as registry:
         trail = audit_trail(registry, TESTER, Search("example.org"))
     events = {(each.actor[:4], each.kind, each.what, *each.patients) for each in trail.itertuples()}
