@@ -17,6 +17,7 @@ LIVERRISK = (sys.executable, "-c", "from liverrisk.cli import main; main()")
 CHROMIUM_FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
+    "--disable-gpu",  # Without a GPU, emulating one is far slower than drawing plainly.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--ignore-certificate-errors",
 ]
@@ -36,7 +37,9 @@ idle_minutes = {idle_minutes}
 
 
 def chromium_path() -> str | None:
-    return os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    """The headless shell comes first, since it draws a page in a third of the time."""
+    names = ("chromium-headless-shell", "chromium", "google-chrome")
+    return os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
 
 
 def free_port() -> int:

@@ -1,6 +1,7 @@
 """Ten signed-in browsers at once, two of them importing: `python -m benchmarks.ten_users [ROUNDS]`.
 
 No page may fail or show another user's patient, and of two conflicting edits the second is told.
+A single round is the quick form: ten tabs that share one sign-in, and no images.
 """
 
 import asyncio
@@ -16,7 +17,7 @@ from datetime import date
 from pathlib import Path
 
 import numpy as np
-from playwright.async_api import FilePayload, Page, async_playwright, expect
+from playwright.async_api import FilePayload, Page, ViewportSize, async_playwright, expect
 
 from benchmarks.common import import_path, write_clinic
 from benchmarks.hospital import CHROMIUM_FLAGS, chromium_path, hospital
@@ -27,6 +28,7 @@ from liverrisk.registry.database import Registry
 
 USERS, IMPORTERS, PATIENTS, ROWS_PER_IMPORT = 10, 2, 200, 2000
 _PATIENCE_MS = 180_000
+_WINDOW = ViewportSize(width=1100, height=600)
 
 
 @dataclass
@@ -58,8 +60,10 @@ class User:
         await self.press("Sign in")
         await self.page.get_by_placeholder("sub").fill(f"user{self.number}@example.org")
         await self.press("Authorize")
-        name = "Upload" if self.number < IMPORTERS else "Patient"
-        await self.page.get_by_role("link", name=name, exact=True).click()
+        await expect(self.page.locator("h1")).to_have_text("Worklist")
+
+    async def start(self, url: str) -> None:
+        await self.page.goto(f"{url}/{'upload' if self.number < IMPORTERS else 'patient'}")
         await expect(self.page.locator("h1")).to_have_text(re.compile("Upload|Choose a patient"))
         await self.settle()
 
@@ -124,10 +128,18 @@ async def run(url: str, rounds: int) -> dict[str, list[float]]:
         browser = await playwright.chromium.launch(
             executable_path=chromium_path(), args=CHROMIUM_FLAGS
         )
-        users = [User(number, await browser.new_page()) for number in range(USERS)]
+        browsers = [
+            await browser.new_context(viewport=_WINDOW, reduced_motion="reduce")
+            for _ in range(USERS if rounds > 1 else 1)
+        ]
+        users = [
+            User(number, await browsers[number % len(browsers)].new_page())
+            for number in range(USERS)
+        ]
         for user in users:
             user.page.set_default_timeout(_PATIENCE_MS)
-        await asyncio.gather(*(user.sign_in(url) for user in users))
+        await asyncio.gather(*(user.sign_in(url) for user in users[: len(browsers)]))
+        await asyncio.gather(*(user.start(url) for user in users))
         await asyncio.gather(*(user.work(rounds) for user in users))
         for turn in range(1, rounds):
             await users[-1].review(users[-1].patient(rounds + turn), "Open a patient, alone")
@@ -141,7 +153,7 @@ async def run(url: str, rounds: int) -> dict[str, list[float]]:
 
 
 def measure(folder: Path, rounds: int) -> dict[str, list[float]]:
-    write_clinic(folder / "clinic", PATIENTS)
+    write_clinic(folder / "clinic", PATIENTS if rounds > 1 else 2 * USERS)
     with Registry(folder / "registry.duckdb", simulated=True) as registry:
         import_path(registry, folder / "clinic")
     users = {f"user{number}@example.org": "clinician" for number in range(USERS)}

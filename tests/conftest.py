@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -35,6 +36,13 @@ def byra(shared):
     return shared / "data" / "ultrasound" / "byra" / "images"
 
 
+@pytest.fixture(scope="session")
+def two_patients(tmp_path_factory):
+    with Registry(tmp_path_factory.mktemp("start") / "registry.duckdb") as registry:
+        assert bring(registry, PATIENTS).stored == 2
+    return registry.path
+
+
 @pytest.fixture
 def empty(tmp_path):
     with Registry(tmp_path / "registry.duckdb") as registry:
@@ -42,10 +50,10 @@ def empty(tmp_path):
 
 
 @pytest.fixture
-def registry(empty):
+def registry(two_patients, tmp_path):
     """With patients 007 and A2."""
-    assert bring(empty, PATIENTS).stored == 2
-    return empty
+    with Registry(Path(shutil.copy(two_patients, tmp_path))) as registry:
+        yield registry
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from datetime import date
 from functools import cached_property
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from liverrisk.records.actions import Action, ActionKind
@@ -26,6 +27,7 @@ from liverrisk.records.patient import DETAILS, Patient
 from liverrisk.records.tables import Tables
 from liverrisk.records.tumour import READING_JSON, Lirads, Therapy, Treatment
 
+_NONE = np.array(None)
 Fact = TypeVar("Fact")
 
 
@@ -118,10 +120,12 @@ def histories(tables: Tables, day: date) -> Iterator[History]:
 def _by_patient(
     frame: pd.DataFrame, build: Callable[..., Fact], *columns: str
 ) -> dict[int, list[Fact]]:
-    facts = defaultdict(list)
+    facts = defaultdict[int, list[Fact]](list)
+    if frame.empty:
+        return facts
     series = [frame["patient_key"], frame["fact_id"], frame["date"].dt.date]
     series += [frame[column] for column in columns]
-    cells = (column.astype(object).where(column.notna(), None) for column in series)
+    cells = (np.where(pd.isna(each.array), _NONE, each.to_numpy(object)) for each in series)
     for key, *values in zip(*cells, strict=True):
         facts[key].append(build(*values))
     return facts

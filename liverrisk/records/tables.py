@@ -52,7 +52,7 @@ class Tables:
         frames = {part.name: getattr(self, part.name) for part in fields(self)}
         return Tables(
             **{
-                name: frame[~(frame["date"] > day)] if "date" in frame else frame
+                name: frame[~(frame["date"] > day)] if len(frame) and "date" in frame else frame
                 for name, frame in frames.items()
             }
         )

@@ -1,4 +1,4 @@
--- What stands today. These hold no data, so they are made afresh each time a registry opens.
+-- What stands today. These hold no data, so they are made afresh whenever this file changes.
 
 CREATE OR REPLACE MACRO is_live(batch) AS
     batch NOT IN (SELECT withdrawn_batch_id FROM withdrawals);

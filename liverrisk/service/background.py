@@ -3,6 +3,7 @@
 Housekeeping keeps no queue: an image with no measurement is the work, so it resumes by itself.
 """
 
+import gc
 import logging
 import threading
 import time
@@ -22,7 +23,7 @@ from liverrisk.workflows.worklist import refresh
 
 log = logging.getLogger(__name__)
 
-_IDLE_SECONDS, _JOB_POLL_SECONDS = 3, 0.5
+_IDLE_SECONDS, _JOB_POLL_SECONDS, _COLLECT_SECONDS = 3, 0.5, 60
 _IMAGES_PER_TURN = 10
 
 
@@ -45,8 +46,11 @@ def running(registry: Registry, inbox_folder: Path | None, backups: Schedule) ->
         return True
 
     def keep_house() -> None:
-        left, caught_up_to = None, None
+        left, caught_up_to, collected_at = None, None, time.monotonic()
         while not stop.wait(0 if left else _IDLE_SECONDS):
+            if time.monotonic() - collected_at > _COLLECT_SECONDS:
+                gc.collect()  # Finished pages can leave whole uploads in reference cycles.
+                collected_at = time.monotonic()
             if inbox:
                 survive(lambda: inbox.check(time.monotonic(), date.today()))
             survive(lambda: refresh(registry, date.today()))

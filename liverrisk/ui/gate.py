@@ -102,7 +102,8 @@ class _SignedInOnly:
         if visit and scope["path"] in ("/auth/logout", "/oauth2callback"):
             visit.ended = True
         if scope["path"] == "/oauth2callback":
-            tried = "state" in request.query_params  # Signing out comes back this way too.
+            # Signing out comes back this way too, with neither.
+            tried = "code" in request.query_params or "error" in request.query_params
             send = partial(self._keep_identity, send, tried=tried)
         # A third subprotocol resumes an open page, which may still show a patient.
         if scope["type"] == "websocket" and (visit or len(scope["subprotocols"]) > 2):

@@ -20,13 +20,13 @@ from liverrisk.records.findings import (
     Visualisation,
 )
 from liverrisk.records.labs import Analyte
-from liverrisk.records.patient import Severity
+from liverrisk.records.patient import Severity, id_key
 from liverrisk.records.tumour import READING_JSON, Lirads, Reading, Therapy
 from liverrisk.registry import facts, patients
 from liverrisk.registry.database import Batch, Registry
 from liverrisk.workflows import readings
 from liverrisk.workflows.corrections import stated
-from liverrisk.workflows.patients import history_of
+from liverrisk.workflows.patients import directory, history_of
 from liverrisk.workflows.preview import Choices, prepare
 
 
@@ -175,8 +175,8 @@ class Recorder:
         )
 
     def _checked(self, day: date | None) -> date:
-        born = history_of(self.registry, self.patient_id, self.today).patient.birth_date
-        if day is None or not (born or date.min) <= day <= self.today:
+        born = directory(self.registry)["birth_date"].get(id_key(self.patient_id))
+        if day is None or not (date.fromisoformat(born) if born else date.min) <= day <= self.today:
             raise RefusedError("Give a date, from the patient's birth up to today.")
         return day
 

@@ -34,7 +34,9 @@ def new_page(chromium):
 
     def open_one():
         context = chromium.new_context(
-            viewport={"width": 1440, "height": 1000}, ignore_https_errors=True
+            viewport={"width": 1440, "height": 1000},
+            ignore_https_errors=True,
+            reduced_motion="reduce",
         )
         context.set_default_timeout(60_000)
         context.on("request", note_request)

@@ -47,6 +47,7 @@ def test_the_example_files_can_be_uploaded(page, demo_url):
     expect(page.get_by_text("Saved 25 records; 1 skipped.")).to_be_visible()
 
 
+@pytest.mark.long
 def test_a_lesion_candidate_can_be_looked_at_and_dismissed(page, demo_url):
     visit(page, demo_url)
     press(page, "then HCC")
