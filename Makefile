@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Most installed modules are never imported, so each is compiled on first use, and must be kept.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo serve test test-all check
 
