@@ -123,13 +123,16 @@ def test_a_study_that_was_moved_away_stays_with_its_patient(lived_in):
 def test_a_withdrawn_stranger_with_the_same_id_is_not_exported_and_can_be_erased_alone(empty):
     added = bring(empty, {"a": "patient_id,name\nW1,Test Quixley\n", "b": dicom(noise(), "W1")})
     corrections.withdraw_import(empty, TESTER, added.batch_id, "Not ours")
-    bring(empty, {"Quixleyson W12.csv": "patient_id,name\nW1,Our Own\n"})
+    bring(empty, {"Test W12.csv": "patient_id,name\nW1,Our Own\n", "Quixley_Test": b"\0"})
     with zipfile.ZipFile(io.BytesIO(whole_record(empty, TESTER, "W1", TODAY))) as archive:
         assert [n for n in archive.namelist() if "files/" in n or b"Quix" in archive.read(n)] == []
     erase(empty, TESTER, "W1", "Never our patient", withdrawn_only=True)
     assert (b"Test Quixley" in bytes_of(empty), empty.rows("FROM files")) == (False, [])
     assert history(empty, "W1").patient.name == "Our Own"
-    assert corrections.past_imports(empty)["source"].tolist() == ["Quixleyson W12.csv", "[erased]"]
+    assert corrections.past_imports(empty)["source"].tolist() == [
+        "Test W12.csv, [erased]",
+        "[erased]",
+    ]
 
 
 def test_without_room_nothing_is_erased(registry, monkeypatch):

@@ -59,7 +59,7 @@ def erase(registry: Registry, who: Subject, actor: Actor, reason: str) -> int:
         backups.clear_unfinished(path)
         with registry.cursor() as cursor:
             _mark(cursor, who)
-            pattern = _identifiers(cursor)
+            pattern = _identifiers(cursor, single_names=True)
             queries = _what_stays(cursor, pattern)
             ((shared, reason),) = cursor.execute(
                 f"""SELECT count(DISTINCT sha256), {_scrubbed("$1", pattern)} FROM (
@@ -119,7 +119,7 @@ def _mark(cursor: Cursor, who: Subject) -> None:
     )
 
 
-def _identifiers(cursor: Cursor) -> str:
+def _identifiers(cursor: Cursor, *, single_names: bool) -> str:
     """A pattern for every id, name, contact and date of birth that they have had.
 
     Each must stand apart, so that erasing John leaves Johnson, and erasing 1001 leaves 21001.
@@ -130,12 +130,14 @@ def _identifiers(cursor: Cursor) -> str:
                     SELECT value FROM own WHERE field = 'name'
                     UNION SELECT header_name FROM images WHERE patient_key IN (FROM erased_keys)))
             FROM erased_ids
-            UNION SELECT unnest(
-                words || [array_to_string(words, ''), array_to_string(list_reverse(words), '')]
-            ) FROM names
+            UNION SELECT unnest(words) FROM names WHERE ?
+            UNION SELECT replace(array_to_string(ordered, ' '), ' ', joint)
+                FROM (SELECT unnest([words, list_reverse(words)]) AS ordered FROM names),
+                    unnest(['', ' ', '_', '-', '^', ', ']) joints(joint)
             UNION SELECT value FROM own WHERE field IN ('phone', 'email', 'address')
             UNION SELECT unnest([value, replace(value, '-', '')]) FROM own
-                WHERE field = 'birth_date'"""
+                WHERE field = 'birth_date'""",
+        [single_names],
     ).fetchall()
     texts = sorted((text for (text,) in found if text), key=len, reverse=True)
     apart, patterns = {False: r"\PL", True: r"\PN"}, []
@@ -176,7 +178,7 @@ def _what_stays(cursor: Cursor, pattern: str) -> dict[str, str]:
     conditions["measurements"].append(
         f"sha256 IN (SELECT sha256 FROM images WHERE {rows['fact_id']})"
     )
-    replacements = _shared_text(pattern)
+    replacements = _shared_text(pattern, _identifiers(cursor, single_names=False))
     queries = {
         table: f"SELECT * {f'REPLACE ({replacements[table]})' if table in replacements else ''} "
         f"FROM {table} WHERE {' AND '.join(keeps)}"
@@ -192,8 +194,8 @@ def _what_stays(cursor: Cursor, pattern: str) -> dict[str, str]:
     return queries | {"files": "FROM files WHERE sha256 IN (FROM kept_files)"}
 
 
-def _shared_text(pattern: str) -> dict[str, str]:
-    """For rows that stay, the text that may name them."""
+def _shared_text(pattern: str, strict_pattern: str) -> dict[str, str]:
+    """For rows that stay, the text that may name them. In others' imports, it takes a full name."""
 
     def where(condition: str, *names: str) -> str:
         return ", ".join(
@@ -203,8 +205,9 @@ def _shared_text(pattern: str) -> dict[str, str]:
 
     def of_batch(name: str, also: str = "false") -> str:
         return f"""CASE WHEN batch_id IN (SELECT batch_id FROM their_batches WHERE alone)
-            THEN '{ERASED}' WHEN {also} OR batch_id IN (SELECT batch_id FROM their_batches)
-            THEN {_scrubbed(name, pattern)} ELSE {name} END AS {name}"""
+            THEN '{ERASED}' WHEN batch_id IN (SELECT batch_id FROM their_batches)
+            THEN {_scrubbed(name, pattern)}
+            WHEN {also} THEN {_scrubbed(name, strict_pattern)} ELSE {name} END AS {name}"""
 
     their_meetings = "SELECT meeting_id FROM cases WHERE patient_key IN (FROM erased_keys)"
     names_them = f"regexp_matches(path, {literal(pattern)}, 'i')"

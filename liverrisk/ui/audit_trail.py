@@ -28,7 +28,7 @@ def show_audit_trail(clinic: Clinic) -> None:
         key = key_of(clinic.registry, patient_id) if patient_id else None
         wanted = Search(words, key, kinds, since, until)
         sought = [patient_id] if patient_id else []
-        download("Export", lambda: _as_csv(clinic, wanted), "audit-trail.csv", sought)
+        download("Download", lambda: _as_csv(clinic, wanted), "audit-trail.csv", sought)
     clinic.views("Audit trail", sought)
     events = audit_trail(clinic.registry, clinic.actor, wanted, _MOST_SHOWN)
     if events.empty:

@@ -60,7 +60,7 @@ def test_merge_move_export_back_up_and_erase(page, installed, tmp_path):
 
         open_tab(page, "Audit trail")
         with page.expect_download() as saved:
-            press(page, "Export")
+            press(page, "Download")
         trail = saved.value.path().read_text(encoding="utf-8")
     assert ("Study moved: Wrong entry" in trail, "X9" in trail) == (True, False)
     assert [b"Quixley" in each.read_bytes() for each in (path, backups.listed(path)[0].path)] == [
