@@ -89,7 +89,7 @@ def _write(cursor: Cursor, path: Path, queries: Mapping[str, str]) -> Fingerprin
             cursor.rollback()
             raise
         cursor.commit()
-        # Shelves only grow, so each can have its own transaction, and memory stays flat.
+        # Shelves only grow, so each has its own transaction, within the limit on memory.
         for (shelf,) in cursor.execute(f"SELECT DISTINCT shelf FROM {copy}.files").fetchall():
             listed = f"SELECT sha256 FROM {copy}.files WHERE shelf = {shelf:d}"
             fill(f"shelf_{shelf:d}", f"FROM shelf_{shelf:d} WHERE sha256 IN ({listed})")
