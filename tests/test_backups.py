@@ -1,14 +1,19 @@
 """Backups, restoring one, and the export of everything."""
 
 import hashlib
+import os
+import shutil
 import stat
 import sys
 import threading
+import time
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
+from benchmarks.hospital import LIVERRISK, free_port, listening
 from liverrisk.records.errors import StorageError
 from liverrisk.registry import backups, connection, copying
 from liverrisk.registry.database import Registry
@@ -118,6 +123,17 @@ def test_the_schedule_keeps_the_last_few_and_reports_a_failure(registry, monkeyp
     with pytest.raises(StorageError):
         schedule.check(now + timedelta(hours=99))
     assert ("too full" in schedule.failure, len(backups.listed(registry.path))) == (True, 3)
+
+
+def test_the_running_dashboard_backs_up_by_itself(two_patients, tmp_path):
+    path, port = Path(shutil.copy(two_patients, tmp_path)), free_port()
+    serve = [*LIVERRISK, "serve", "--db", path, "--port", str(port)]
+    with listening(serve, port, env=os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"}):
+        deadline = time.monotonic() + 60
+        while not backups.listed(path) and time.monotonic() < deadline:
+            time.sleep(0.2)
+    (backup,) = backups.listed(path)
+    assert (backup.occasion, len(contents(backup.path)["patients"])) == ("scheduled", 2)
 
 
 def test_an_empty_registry_pushes_out_no_backups(empty):
