@@ -4,7 +4,7 @@ import streamlit as st
 
 from liverrisk.records.access import Role
 from liverrisk.ui import audit_trail, backups, patient_rights, policy_form, refiling
-from liverrisk.ui.page import enter
+from liverrisk.ui.page import enter, show_open_tab
 
 _TABS = {
     "Clinic": policy_form.show_policy,
@@ -18,9 +18,4 @@ _TABS = {
 
 clinic = enter(Role.ADMINISTRATOR)
 st.title("Administration", anchor=False)
-for tab, show in zip(
-    st.tabs(list(_TABS), key="administration", on_change="rerun"), _TABS.values(), strict=True
-):
-    if tab.open:
-        with tab:
-            show(clinic)
+show_open_tab(_TABS, "administration", clinic)

@@ -5,7 +5,7 @@ import streamlit as st
 from liverrisk.records.cohort import Endpoint, Origin, Selection
 from liverrisk.reports.spreadsheets import Format
 from liverrisk.ui import cohort_audit, cohort_compare, cohort_courses, cohort_explore, cohort_parts
-from liverrisk.ui.page import download, enter, progress_bar
+from liverrisk.ui.page import download, enter, progress_bar, show_open_tab
 from liverrisk.workflows import baselines, cohort
 from liverrisk.workflows.research_export import research_zip
 
@@ -71,9 +71,4 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 with progress_bar() as progress:
     baselines.refresh(clinic.registry, clinic.today, progress)
 cohort_explore.show_filters(clinic)
-for tab, show in zip(
-    st.tabs(list(_VIEWS), key="cohort-view", on_change="rerun"), _VIEWS.values(), strict=True
-):
-    if tab.open:
-        with tab:
-            show(clinic, selection)
+show_open_tab(_VIEWS, "cohort-view", clinic, selection)

@@ -8,12 +8,9 @@ from pathlib import Path
 import pandas as pd
 
 from liverrisk.records.access import Access
-from liverrisk.records.tables import FILED_TABLES
 from liverrisk.registry.database import Registry, utc_now
+from liverrisk.registry.facts import FILED
 
-FILED = " UNION ALL ".join(
-    f"SELECT fact_id, batch_id, patient_key FROM {table}" for table in FILED_TABLES
-)
 TOUCHED = f"""
     WITH filed AS NOT MATERIALIZED ({FILED})
     FROM (

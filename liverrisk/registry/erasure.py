@@ -8,10 +8,11 @@ from itertools import product
 from liverrisk.records.access import Actor
 from liverrisk.records.errors import RefusedError
 from liverrisk.registry import backups
-from liverrisk.registry.access_log import FILED, TOUCHED
+from liverrisk.registry.access_log import TOUCHED
 from liverrisk.registry.connection import Cursor
 from liverrisk.registry.copying import copied, literal
 from liverrisk.registry.database import Registry
+from liverrisk.registry.facts import FILED
 
 ERASED = "[erased]"
 _NOTHING = r"\b\B"

@@ -5,9 +5,13 @@ from collections.abc import Sequence
 import pandas as pd
 
 from liverrisk.records.errors import RefusedError
-from liverrisk.records.tables import INCOMING_COLUMNS
+from liverrisk.records.tables import FILED_TABLES, INCOMING_COLUMNS
 from liverrisk.registry.database import Batch
 
+FILED = " UNION ALL ".join(
+    f"SELECT fact_id, batch_id, patient_key FROM {table}" for table in FILED_TABLES
+)
+"""Every fact that was ever stored, standing or not."""
 PATIENT_GONE = "This patient has just been withdrawn, merged or erased. Nothing was saved."
 # When an incoming row tells us nothing that a stored one of the same patient and date does not.
 REPEATS = {

@@ -4,8 +4,8 @@ import pandas as pd
 
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.tables import FACT_TABLES
-from liverrisk.registry.access_log import FILED
 from liverrisk.registry.database import Batch, Registry
+from liverrisk.registry.facts import FILED
 
 _FACTS = " UNION ALL ".join(
     f"SELECT fact_id, batch_id, patient_key FROM current_{table}" for table in FACT_TABLES

@@ -6,9 +6,8 @@ from datetime import date, datetime
 
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.tables import FILED_TABLES
-from liverrisk.registry.access_log import FILED
 from liverrisk.registry.database import Batch, Registry
-from liverrisk.registry.facts import REPEATS
+from liverrisk.registry.facts import FILED, REPEATS
 
 _MERGED_ONCE = ("labs", "reports", "biopsies", "outcomes", "treatments")
 

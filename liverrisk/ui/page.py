@@ -3,7 +3,7 @@
 import base64
 import time
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
@@ -107,6 +107,16 @@ def as_last_drawn(key: str, value: T) -> T:
     seen: T = st.session_state.get(f"drawn {key}", value)
     st.session_state[f"drawn {key}"] = value
     return seen
+
+
+def show_open_tab(views: Mapping[str, Callable[..., None]], key: str, *arguments: object) -> None:
+    """Only the open one is drawn, so the others cost nothing and are not audited as viewed."""
+    for tab, show in zip(
+        st.tabs(list(views), key=key, on_change="rerun"), views.values(), strict=True
+    ):
+        if tab.open:
+            with tab:
+                show(*arguments)
 
 
 def counted(number: int, noun: str) -> str:

@@ -39,6 +39,8 @@ def show_main_list(clinic: Clinic) -> None:
             "Search",
             placeholder="Search everyone, by ID or name",
             icon=":material/search:",
+            key="worklist search",
+            persist_state="page",
             label_visibility="collapsed",
         )
         owner = st.selectbox(
@@ -48,6 +50,8 @@ def show_main_list(clinic: Clinic) -> None:
             placeholder="Any owner",
             label_visibility="collapsed",
             width=220,
+            key="worklist owner",
+            persist_state="page",
         )
         export = st.container(width="content")
     everyone = Filter(tuple(Status), search, owner, None if search.strip() else False)
@@ -59,6 +63,7 @@ def show_main_list(clinic: Clinic) -> None:
         format_func=lambda each: f"{each} {counts.get(each, 0):,}",
         label_visibility="collapsed",
         key="statuses",
+        persist_state="page",
     )
     wanted = replace(everyone, marks=tuple(chosen or (Status if search.strip() else NEEDS_ACTION)))
     with export:

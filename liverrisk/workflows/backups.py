@@ -16,7 +16,7 @@ from liverrisk.registry.database import Registry
 from liverrisk.settings import Backups
 from liverrisk.workflows import access
 
-_RETRY = timedelta(minutes=15)
+_LOOK_AGAIN, _RETRY = timedelta(minutes=1), timedelta(minutes=15)
 _README = """{simulated}A LiverRisk {version} registry, exported whole. It identifies patients.
 
 tables/  One Parquet file for each table. Those named current_ hold what stands today; the others
@@ -48,7 +48,7 @@ class Schedule:
                 older = [each for each in self._scheduled() if each.path != path]
                 for old in older[self.settings.keep - 1 :]:
                     discard(old.path)
-            self.failure = None
+            self.failure, self._not_before = None, now + _LOOK_AGAIN
         except Exception as error:
             told = isinstance(error, RefusedError | StorageError | OSError)
             self.failure = str(error) if told else f"It failed with {type(error).__name__}."
