@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import streamlit as st
 
 from liverrisk import settings
-from liverrisk.records.access import Role
+from liverrisk.records.access import Actor, Role
 from liverrisk.service.background import running
 from liverrisk.service.priority import put_pages_first
 from liverrisk.ui.common.page import ICON, show_failure
 from liverrisk.ui.server import browser_code, frames_route, middleware, openid, sign_in, startup
 from liverrisk.workflows.admin.backups import Schedule
 from liverrisk.workflows.admin.registry_file import open_or_create
+from liverrisk.workflows.connections import Connections
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,10 @@ class MenuEntry:
     icon: str
     role: Role = Role.VIEWER
     """Who sees it in the menu. The page checks the role itself, by calling `enter`."""
+    needs_pacs: bool = False
+
+    def is_shown_to(self, actor: Actor | None) -> bool:
+        return bool(actor and actor.has(self.role) and (chosen.pacs or not self.needs_pacs))
 
 
 PAGES = (
@@ -37,6 +42,7 @@ PAGES = (
     MenuEntry("upload", "Upload", "upload", Role.CLINICIAN),
     MenuEntry("imports", "Imports", "inbox", Role.CLINICIAN),
     MenuEntry("models", "Models", "model_training"),
+    MenuEntry("archive", "Archive", "inventory_2", Role.ADMINISTRATOR, needs_pacs=True),
     MenuEntry("admin", "Administration", "settings", Role.ADMINISTRATOR),
     MenuEntry("first_day", "First day", "flag", Role.CLINICIAN),
 )
@@ -54,7 +60,7 @@ def main() -> None:
             title=page.title,
             icon=f":material/{page.icon}:",
             default=page is PAGES[0],
-            visibility="visible" if actor and actor.has(page.role) else "hidden",
+            visibility="visible" if page.is_shown_to(actor) else "hidden",
         )
         for page in PAGES
     ]
@@ -67,10 +73,15 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     put_pages_first()
     with open_or_create(settings.registry_path()) as registry:
         inbox, backups = settings.inbox_path(), Schedule(registry, chosen.backups)
+        connections = Connections(
+            registry, chosen, st.get_option("server.address") or chosen.server.host
+        )
         with (
-            running(registry, inbox, backups),
+            running(registry, inbox, backups, connections),
             startup.announce_link(chosen, registry) as token,
-            startup.serving(startup.Served(registry, chosen.sign_in, inbox, backups, token)),
+            startup.serving(
+                startup.Served(registry, chosen.sign_in, inbox, backups, connections, token)
+            ),
         ):
             yield
 

@@ -18,10 +18,11 @@ from benchmarks.actions import Action
 from benchmarks.common import ACTOR, peak_mb, seconds
 from benchmarks.large_clinics import LARGE, SMALL, clinic_files
 from liverrisk.registry.database import Registry
-from liverrisk.settings import Backups, shipped
+from liverrisk.settings import Backups, Settings, shipped
 from liverrisk.ui.server import sign_in
 from liverrisk.ui.server.startup import Served, serving
 from liverrisk.workflows.admin.backups import Schedule
+from liverrisk.workflows.connections import Connections
 
 PAGES = sorted(each.stem for each in shipped("pages").glob("*.py"))
 _RUNS, _SLOWEST = 3, 8
@@ -49,7 +50,15 @@ def timed(work: Iterable[Action], change: Callable[[], object]) -> Iterator[Timi
 def sweep(path: Path, parts: list[str]) -> Iterator[Timing]:
     with (
         Registry(path) as registry,
-        serving(Served(registry, None, None, Schedule(registry, Backups()))),
+        serving(
+            Served(
+                registry,
+                None,
+                None,
+                Schedule(registry, Backups()),
+                Connections(registry, Settings(), "127.0.0.1"),
+            )
+        ),
     ):
         sign_in.name_for_today(ACTOR.name)
         change = partial(actions.record_a_result, registry)

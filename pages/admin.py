@@ -1,15 +1,23 @@
-"""The Administration page: the clinic's policy, the access log, fixing records, and backups."""
+"""The Administration page: policy, the access log, connections, records and backups."""
 
 import streamlit as st
 
 from liverrisk.records.access import Role
-from liverrisk.ui.admin import access_log, backups, patient_rights, policy_form, refiling
+from liverrisk.ui.admin import (
+    access_log,
+    backups,
+    connections,
+    patient_rights,
+    policy_form,
+    refiling,
+)
 from liverrisk.ui.common.page import enter, show_open_tab
 from liverrisk.ui.imports import issuers
 
 _TABS = {
     "Clinic": policy_form.show_policy,
     "Access log": access_log.show_access_log,
+    "Connections": connections.show_connections,
     "Record numbers": issuers.show_issuers,
     "Merge patients": refiling.show_merge,
     "Move a study": refiling.show_move,

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from liverrisk.demo.cases import STORIES
+from liverrisk.ui.admin.connections import show_connection_warnings
 from liverrisk.ui.common.page import Clinic, enter, progress_bar, show_open_tab
 from liverrisk.ui.common.welcome import show_first_steps, show_stories
 from liverrisk.ui.worklist.clinic_day import show_clinic_list
@@ -25,6 +26,7 @@ if not browsing.has_patients(clinic.registry):
 
 st.title("Worklist", anchor=False)
 add_step_dialog(clinic)
+show_connection_warnings(clinic)
 with st.spinner("Working out each patient's next step"), progress_bar() as progress:
     refresh(clinic.registry, clinic.today, progress)
 if clinic.registry.simulated:

@@ -23,6 +23,7 @@ from liverrisk.cli.common import (
     print_and_exit,
     progress_bars,
 )
+from liverrisk.cli.fetch import fetching
 from liverrisk.cli.imports import importing
 from liverrisk.cli.reports import listing_reports
 from liverrisk.cli.risk_model import model
@@ -40,6 +41,7 @@ app = typer.Typer(
 )
 app.add_typer(serving)
 app.add_typer(importing)
+app.add_typer(fetching)
 app.add_typer(withdrawing)
 app.add_typer(listing_reports)
 app.add_typer(copies)

@@ -19,6 +19,7 @@ class LeftOutRule(StrEnum):
     NO_RESULT = "no_result"
     NOTHING_TO_DELETE = "nothing_to_delete"
     OTHER_MESSAGE = "other_message"
+    OTHER_PATIENT = "other_patient"
     NOT_PRODUCTION = "not_production"
     OTHER_FILE = "other_file"
 
@@ -41,6 +42,7 @@ _LABELS = {
     LeftOutRule.NO_RESULT: "Holds no result",
     LeftOutRule.NOTHING_TO_DELETE: "Deletes a result that is not in the registry",
     LeftOutRule.OTHER_MESSAGE: "A kind of message or document that is not read",
+    LeftOutRule.OTHER_PATIENT: "The details of someone who is not in the registry",
     LeftOutRule.NOT_PRODUCTION: "A training or debugging message",
     LeftOutRule.OTHER_FILE: "Not a table, a message, a report or a liver scan",
 }
@@ -67,3 +69,5 @@ class Notice:
     """Whom it is about, as in a `patient_id` cell, so that erasing them removes it."""
     count: int = 1
     """How many results it stands for. Zero if they are all counted elsewhere."""
+    former_id: str | None = None
+    """If it tells of a merge, the `patient_id` cell of the record that was merged into theirs."""

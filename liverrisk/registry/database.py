@@ -85,7 +85,7 @@ class Registry:
             raise
         self.simulated = bool(self.rows("SELECT simulated FROM about")[0][0])
         self.files = FileStore(
-            self.cursor, self._transaction_with_room, self.connection.shrink_cache
+            self.cursor, self.transaction_with_room, self.connection.shrink_cache
         )
         self.fingerprint_index = HashIndex("images", "fingerprint", rising="fact_id")
 
@@ -161,7 +161,7 @@ class Registry:
         `source` says for the access log what was done or imported. A viewer is refused.
         """
         actor.require(Role.CLINICIAN)
-        with self._transaction_with_room() as cursor:
+        with self.transaction_with_room() as cursor:
             batch = Batch(cursor, cursor.execute("SELECT nextval('batch_ids')").fetchall()[0][0])
             yield batch
             if batch.is_recorded:
@@ -193,7 +193,8 @@ class Registry:
         finally:  # A commit can fail after it has reached the log.
             self.state_token = object()
 
-    def _transaction_with_room(self) -> AbstractContextManager[Cursor]:
+    def transaction_with_room(self) -> AbstractContextManager[Cursor]:
+        """As `transaction`, for new records, which are refused when the disk is nearly full."""
         check_room(self.connection.path.parent)
         return self.transaction()
 

@@ -1,4 +1,4 @@
-"""Three threads: for the jobs that people ask for, for housekeeping, and for backups."""
+"""The background threads: for jobs, housekeeping, backups, the feeds and the PACS."""
 
 import logging
 import threading
@@ -6,24 +6,30 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from liverrisk.registry.database import Registry
+from liverrisk.service.feeds import FeedWork
 from liverrisk.service.housekeeping import Housekeeping
 from liverrisk.service.jobs import run_next
+from liverrisk.service.pacs import PacsWork
 from liverrisk.workers.pool import workers_stopped
 from liverrisk.workflows.admin.backups import Schedule
+from liverrisk.workflows.connections import Connections
 from liverrisk.workflows.imports.inbox import Inbox
 from liverrisk.workflows.models.risk_candidates import EvidenceWatch
 
 log = logging.getLogger(__name__)
 
-_IDLE_SECONDS, _JOB_POLL_SECONDS = 3, 0.5
+_IDLE_SECONDS, _JOB_POLL_SECONDS, _CONNECTION_POLL_SECONDS = 3, 0.5, 1
 _GRACE_SECONDS, _LONGEST_STOP_SECONDS = 1, 3
 
 
 @contextmanager
-def running(registry: Registry, inbox_folder: Path | None, backups: Schedule) -> Iterator[None]:
+def running(
+    registry: Registry, inbox_folder: Path | None, backups: Schedule, connections: Connections
+) -> Iterator[None]:
     """Do the background work until the block ends. The registry can then only be closed."""
     stop = threading.Event()
     inbox = Inbox(registry, inbox_folder) if inbox_folder else None
@@ -55,15 +61,25 @@ def running(registry: Registry, inbox_folder: Path | None, backups: Schedule) ->
         while not stop.wait(_IDLE_SECONDS):
             survive(lambda: backups.check(datetime.now(UTC)))
 
-    threads = [
-        threading.Thread(target=work, daemon=True) for work in (keep_house, do_jobs, back_up)
-    ]
+    def take_turns(turn: Callable[[], None]) -> None:
+        while not stop.wait(_CONNECTION_POLL_SECONDS):
+            survive(turn)
+
+    feeds, pacs = FeedWork(registry, connections), PacsWork(registry, connections, stop)
+    work: list[Callable[[], None]] = [keep_house, do_jobs, back_up, partial(take_turns, feeds.turn)]
+    work += [partial(take_turns, pacs.turn)] if connections.settings.pacs else []
+    threads = [threading.Thread(target=each, daemon=True) for each in work]
+    feeds.open()
     for thread in threads:
         thread.start()
     try:
         yield
     finally:
         stop.set()
+        feeds.close()
+        pacs.interrupt()
+        if not registry.is_being_written():
+            survive(feeds.save_counts)
         with workers_stopped():
             _wind_down(threads, registry)
 

@@ -18,13 +18,15 @@ from liverrisk.workflows.imports.inbox import Inbox
 from liverrisk.workflows.models.monitoring import predict_recent_visits
 from liverrisk.workflows.models.risk_candidates import EvidenceWatch
 from liverrisk.workflows.ultrasound.agreement import agreement
+from liverrisk.workflows.ultrasound.cluster import files_at_once
 from liverrisk.workflows.ultrasound.scoring import score_waiting
 from liverrisk.workflows.ultrasound.separation import separation
 from liverrisk.workflows.worklist.entries import refresh
 from liverrisk.workflows.worklist.risks import refresh_risks
 
 _COLLECT_SECONDS, _GET_AHEAD_SECONDS, _WORKERS_KEPT_SECONDS = 60, 600, 1800
-_IMAGES_PER_TURN = 20
+_IMAGES_PER_WORKER = 10
+"""How many are scored in one turn."""
 
 Task = Callable[[Registry, date], object]
 
@@ -79,7 +81,7 @@ class Housekeeping:
 
 
 def _score_some(registry: Registry, _today: date) -> int:
-    return score_waiting(registry, most=_IMAGES_PER_TURN)
+    return score_waiting(registry, most=_IMAGES_PER_WORKER * files_at_once())
 
 
 def _request_analyses(registry: Registry, _today: date) -> None:

@@ -9,10 +9,18 @@ from scipy.stats import entropy, kurtosis, skew
 from skimage.feature import graycomatrix, graycoprops, local_binary_pattern
 
 from liverrisk.records.scans.arrays import Floats, Mask, Pixels
+from liverrisk.records.scans.ultrasound import Pane
 from liverrisk.ultrasound.beam import resize
 
 _PATCH_PX, _LEVELS = 64, 32
 _COOCCURRENCE = ("contrast", "homogeneity", "energy", "correlation")
+
+
+def pane_texture(pane: Pane, outline_px: list[list[int]]) -> Floats:
+    """The `texture_features` of a pane's first frame, within the liver's stored outline."""
+    frame = pane.frames_rgb[0]
+    liver = cv2.fillPoly(np.zeros(frame.shape[:2], np.uint8), [np.array(outline_px, np.int32)], 1)
+    return texture_features(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), liver > 0)
 
 
 def texture_features(grey: Pixels, liver: Mask) -> Floats:

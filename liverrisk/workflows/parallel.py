@@ -12,7 +12,10 @@ Result = TypeVar("Result")
 
 
 def map_in_threads(
-    work: Callable[[Item], Result], items: Sequence[Item], fewest_to_spread: int = 8
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    fewest_to_spread: int = 8,
+    threads: int = CORES,
 ) -> Iterator[Result]:
     """Do the work on several threads, and yield each item's result in the items' order.
 
@@ -23,11 +26,20 @@ def map_in_threads(
     if len(items) < fewest_to_spread:
         yield from map(work, items)
         return
-    with ThreadPool(CORES) as threads:
+    with ThreadPool(threads) as pool:
         pending: deque[AsyncResult[Result]] = deque()
         for item in items:
-            pending.append(threads.apply_async(work, (item,)))
-            if len(pending) > CORES:
+            pending.append(pool.apply_async(work, (item,)))
+            if len(pending) > threads:
                 yield pending.popleft().get()
         while pending:
             yield pending.popleft().get()
+
+
+def one_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """Yield each item while another thread is getting the next. None of them may be `None`."""
+    with ThreadPool(1) as pool:
+        coming = pool.apply_async(lambda: next(items, None))
+        while (item := coming.get()) is not None:
+            coming = pool.apply_async(lambda: next(items, None))
+            yield item

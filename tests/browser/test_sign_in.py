@@ -235,7 +235,7 @@ from liverrisk.ui.server.startup import Served, serving
 given = dict(url="https://a.example", provider="https://b.example", client_id="", client_secret="")
 sign_in = SignIn(**given, users=dict(someone="viewer"))
 with Registry(pathlib.Path({str(unpacked(LATEST, tmp_path / "r.duckdb"))!r})) as registry:
-    with serving(Served(registry, sign_in, None, None)):
+    with serving(Served(registry, sign_in, None, None, None)):
         for name in {PAGES!r}:
             page = AppTest.from_file({str(ROOT / "pages")!r} + f"/{{name}}.py", default_timeout=60)
             print(*(each.type for each in page.run().main if not hasattr(each, "children")))

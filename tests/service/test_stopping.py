@@ -15,6 +15,8 @@ import pytest
 from benchmarks.hospital import free_port
 from liverrisk.registry.database import Registry
 from liverrisk.service.background import running
+from liverrisk.settings import Settings
+from liverrisk.workflows.connections import Connections
 from tests.ct.test_anatomy import as_files
 from tests.support import body_parts
 from tests.support.common import ROOT, bring, dicom, noise
@@ -88,6 +90,11 @@ def test_a_backup_in_the_middle_of_a_query_is_cut_short(registry):
         finally:
             ended.set()
 
-    with running(registry, None, SimpleNamespace(check=copy_for_ever)):
+    with running(
+        registry,
+        None,
+        SimpleNamespace(check=copy_for_ever),
+        Connections(registry, Settings(), "127.0.0.1"),
+    ):
         assert begun.wait(PATIENCE_SECONDS)
     assert ended.wait(PATIENCE_SECONDS)

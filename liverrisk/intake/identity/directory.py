@@ -84,6 +84,8 @@ class Directory:
     """The further numbers that this import gives, each with the `id_key`s that it came beside."""
     files_came_under: dict[str, str] = field(default_factory=dict)
     """For the fingerprint of each image of a merged patient, the `id_key` that it carried."""
+    deaths: dict[str, date | None] = field(default_factory=dict)
+    """By patient id, the day of each recorded death, or `None` where that is not known."""
 
     def identify(self, claim: Claim) -> Identity:
         """The patient that a record is about. Raises `CellError` if that is in any doubt."""
@@ -138,6 +140,30 @@ class Directory:
             )
         return Match(Identity(patient_id), id_key(patient_id))
 
+    def who_may_be(self, claim: Claim) -> Identity | None:
+        """A patient whom a record could be about, or `None` if it is plainly a stranger's.
+
+        It decides what a feed collects, and never where that is filed. So it is generous: an ID in
+        doubt will do, and so will a name with its date of birth beside an ID that was mistyped.
+        """
+        numbers = patient_numbers(claim.identifiers)
+        try:
+            own, keys = self._look_up(numbers)
+            keys += filter(
+                None, (self._without_zeros.get(id_key(e.value).lstrip("0")) for e in own)
+            )
+        except ErasedError:
+            return None
+        except CellError:
+            keys = [key for e in numbers if (key := self._key_of(e.value) or self._holder_of(e))]
+        if keys:
+            return self.find(keys[0])
+        if not claim.birth_date or is_placeholder(claim.name):
+            return None
+        return next(
+            (e for e in self._born_on.get(claim.birth_date, ()) if not conflicts(e, claim)), None
+        )
+
     def check_not_erased(self, claim: Claim) -> None:
         """Raise `ErasedError` if the record is about an erased patient.
 
@@ -168,7 +194,8 @@ class Directory:
         by_id = {person.patient_id: person for person in people}
         self.people = {key: by_id.get(old.patient_id, old) for key, old in self.people.items()}
         self.people |= {id_key(patient_id): person for patient_id, person in by_id.items()}
-        self.__dict__.pop("_without_zeros", None)
+        for index in ("_without_zeros", "_born_on"):
+            self.__dict__.pop(index, None)
 
     def note_aliases(self, key: str, claim: Claim) -> None:
         """Add a claim's national and other hospitals' numbers to `new_aliases`, under `key`.
@@ -273,6 +300,15 @@ class Directory:
         """The `id_key` of the patient's main id, even when given a merged duplicate's."""
         person = self.people.get(id_key(patient_id))
         return id_key(person.patient_id if person else patient_id)
+
+    @cached_property
+    def _born_on(self) -> dict[date, list[Identity]]:
+        """The patients who have both a name and a date of birth, by that date."""
+        born = defaultdict(list)
+        for person in self.people.values():
+            if person.birth_date and not is_placeholder(person.name):
+                born[person.birth_date].append(person)
+        return born
 
     @cached_property
     def _without_zeros(self) -> dict[str, str]:

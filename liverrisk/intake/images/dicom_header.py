@@ -12,6 +12,7 @@ from liverrisk.intake.cells.text import as_text
 from liverrisk.intake.identity.names import is_anonymised
 from liverrisk.intake.images.image_file import ImageHeader
 from liverrisk.intake.images.view_text import viewpoint_in
+from liverrisk.records.connections import PacsReference
 from liverrisk.records.facts.patient import Sex
 from liverrisk.records.imports.identity import Identifier
 from liverrisk.records.scans.organs import Turn
@@ -39,6 +40,7 @@ def header_of(dataset: Dataset, pixels: Iterable[bytes]) -> ImageHeader:
     for part in pixels:
         fingerprint.update(part)
     dates = (_date(text(keyword)) for keyword in ("StudyDate", "AcquisitionDate", "ContentDate"))
+    uids = [text(f"{level}InstanceUID") for level in ("Study", "Series", "SOP")]
     return ImageHeader(
         fingerprint.hexdigest(),
         is_dicom=True,
@@ -55,6 +57,7 @@ def header_of(dataset: Dataset, pixels: Iterable[bytes]) -> ImageHeader:
         anonymised=text("PatientIdentityRemoved") == "YES" or is_anonymised(text("PatientName")),
         comments=(text("ViewName"), text("ImageComments")),
         turn=_turn(dataset),
+        reference=PacsReference(*uids) if all(uids) else None,
     )
 
 

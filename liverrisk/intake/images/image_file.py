@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from liverrisk.intake.sources import UnusedFileError
+from liverrisk.records.connections import PacsReference
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.imports.identity import Claim, Identifier
 from liverrisk.records.scans.arrays import Pixels
@@ -38,6 +39,8 @@ class ImageHeader:
     comments: tuple[str, ...] = ()
     """The lines of text that are about this image alone, and may be its label."""
     turn: Turn | None = None
+    reference: PacsReference | None = None
+    """`None` unless the file has all three UIDs."""
 
     @property
     def claim(self) -> Claim:

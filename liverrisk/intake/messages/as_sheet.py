@@ -106,6 +106,14 @@ class MessagePatient(PatientCells):
     death_date: str
 
 
+@dataclass(frozen=True, kw_only=True)
+class PatientUpdate(MessagePatient):
+    """What an ADT message says of a patient, who is never added by it. `death` may be "no"."""
+
+    message_format: str
+    message_sent: str
+
+
 @dataclass
 class Contents:
     """All that a file of messages holds. Each record in the file is counted here once."""
@@ -114,13 +122,14 @@ class Contents:
     reports: list[MessageReport] = field(default_factory=list)
     diagnoses: list[MessageDiagnosis] = field(default_factory=list)
     patients: list[MessagePatient] = field(default_factory=list)
+    updates: list[PatientUpdate] = field(default_factory=list)
     left_out: Counter[tuple[LeftOutRule, str]] = field(default_factory=Counter)
     notices: list[Notice] = field(default_factory=list)
 
     @property
     def has_rows(self) -> bool:
         """Whether it has any result, report, diagnosis or patient."""
-        return bool(self.results or self.reports or self.diagnoses or self.patients)
+        return bool(self.results or self.reports or self.diagnoses or self.patients or self.updates)
 
     def leave_out(self, rule: LeftOutRule, name: str, count: int = 1) -> None:
         """Count something as left out by `rule`. `name` says what kind of thing it is."""
@@ -132,6 +141,7 @@ class Contents:
         self.reports += other.reports
         self.diagnoses += other.diagnoses
         self.patients += other.patients
+        self.updates += other.updates
         self.left_out.update(other.left_out)
         self.notices += other.notices
 
@@ -142,6 +152,7 @@ class Contents:
             (MessageReport, self.reports, "reports", "report"),
             (MessageDiagnosis, self.diagnoses, "diagnoses", "entry"),
             (MessagePatient, self.patients, "patients", "patient"),
+            (PatientUpdate, self.updates, "details", "patient"),
         )
         first, *others = [_sheet(*each) for each in every if each[1]] or [_sheet(*every[0])]
         left_out = tuple(LeftOut(*kind, count) for kind, count in self.left_out.items())

@@ -30,7 +30,7 @@ ANALYTE_ROLES = frozenset(map(str, Analyte))
 _MEASURES = vocabulary(
     {"mm": "", "cm": "", "days": "day, d", "months": "month, mo", "years": "year, yr, yrs, y"}
 )
-# Only the readers of lab messages write these.
+# Only the readers of messages write these.
 _MESSAGE_ROLES = ("message_format", "message_sender", "message_version", "message_sent")
 _CODE_KEYS = ("column:code", "column:testcode")
 _ROLES = vocabulary(SPELLINGS | dict.fromkeys(_MESSAGE_ROLES, ""))

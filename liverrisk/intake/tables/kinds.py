@@ -21,6 +21,7 @@ from liverrisk.intake.tables.row_readers.finding_rows import BIOPSY_ROLES
 from liverrisk.intake.tables.row_readers.lab_rows import read_labs, read_wide_labs
 from liverrisk.intake.tables.row_readers.patient_rows import IDENTIFYING_ROLES, PATIENT_ROLES
 from liverrisk.intake.tables.row_readers.report_rows import TEXT_ROLES
+from liverrisk.intake.tables.row_readers.update_rows import read_updates
 from liverrisk.intake.tables.row_readers.visit_rows import (
     DATED_DETAILS,
     DATED_EVENT_ROLES,
@@ -184,6 +185,17 @@ PATIENT_LIST = TableKind(
 """A row for each patient, with their details."""
 
 
+PATIENT_UPDATES = TableKind(
+    fits=lambda roles: {"message_format", "phone"} <= roles,
+    read=read_updates,
+    records=lambda _: [PATIENT_ROLES, {"death_date"}],
+    own_roles=_CONTACT_ROLES,
+    checks_unread_columns=False,
+    can_be_stacked=lambda _: True,
+)
+"""A row for each patient in an ADT message."""
+
+
 def _read_long_labs(rows: Rows) -> None:
     if "value" not in rows or not _TEST_ROLES & set(rows.columns):
         lacking = "test" if "value" in rows else "value"
@@ -213,7 +225,7 @@ VISITS = TableKind(
 )
 """A row for each patient and date: reports, biopsies, outcomes, risk factors and wide labs."""
 
-KINDS = (COHORT, APPOINTMENTS, DIAGNOSES, PATIENT_LIST, LONG_LABS, VISITS)
+KINDS = (PATIENT_UPDATES, COHORT, APPOINTMENTS, DIAGNOSES, PATIENT_LIST, LONG_LABS, VISITS)
 """A table is of the first kind that fits."""
 
 

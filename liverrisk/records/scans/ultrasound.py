@@ -118,6 +118,8 @@ class Measurement:
     shape_features: Floats | None = None
     """The liver's shape, edge and surface, as inputs of a clinic's own fibrosis head."""
     view_features: Floats | None = None
+    texture: Floats | None = None
+    """Classical texture features, which are measured only if the file itself will not be kept."""
     suggested_viewpoint: Viewpoint | None = None
     outline_px: list[list[int]] | None = None
     """The liver mask, as the corners of a polygon: [x, y] in the pane."""

@@ -33,6 +33,7 @@ _LISTS = (
     "surface_profile",
     "shape_features",
     "view_features",
+    "texture",
 )
 
 

@@ -1,4 +1,4 @@
-"""Refuse typed records that a patient's death makes impossible.
+"""Who has died, and refusing typed records that a patient's death makes impossible.
 
 Either of the two may be the mistake, such as a death that was filed under the wrong patient, so
 the refusal names both.
@@ -8,7 +8,7 @@ from datetime import date
 
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.facts.findings import Event
-from liverrisk.registry.database import Batch
+from liverrisk.registry.database import Batch, Registry
 
 _DURING_LIFE = """
     SELECT patient_key, date, 'a lab result' AS what FROM unamended(results)
@@ -21,6 +21,19 @@ _DURING_LIFE = """
     UNION ALL SELECT patient_key, date, 'a treatment' FROM current_treatments
     UNION ALL SELECT patient_key, date, 'the outcome “' || event || '”' FROM current_outcomes
         WHERE date_unknown IS NOT TRUE"""
+
+
+def days_of_death(registry: Registry) -> dict[str, date | None]:
+    """By patient ID, the day of each recorded death, or `None` where it is not known."""
+    return dict(
+        registry.rows(
+            f"""SELECT patient_id, min(date) FROM (
+                    SELECT patient_key, date FROM current_outcomes WHERE event = '{Event.DEATH}'
+                    UNION ALL SELECT patient_key, NULL FROM current_details WHERE field = 'deceased'
+                    GROUP BY patient_key HAVING arg_max_null(value, fact_id) = 'yes')
+                JOIN current_patients USING (patient_key) GROUP BY patient_id"""
+        )
+    )
 
 
 def check_staged(batch: Batch, table: str) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from liverrisk.records.connections import PacsReference
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.scans.ultrasound import (
     ImageId,
@@ -40,6 +41,10 @@ class ImageRow:
     header_name: str | None = None
     header_birth_date: datetime.date | None = None
     waiting_because: str | None = None
+    study_uid: str | None = None
+    series_uid: str | None = None
+    instance_uid: str | None = None
+    """With the two above, where the PACS has the file, if its bytes are not kept here."""
 
 
 def owners(registry: Registry, fingerprints: Collection[str]) -> dict[str, str | None]:
@@ -64,10 +69,10 @@ def may_have(registry: Registry, fingerprints: Collection[str]) -> str:
 
 
 def append(batch: Batch, rows: list[ImageRow]) -> None:
-    """Store images as facts of this batch. Their files' bytes must be in the store already."""
+    """Store images as facts of this batch. Any files that are kept must be stored already."""
     if rows:
         frame = pd.DataFrame(map(vars, rows)).astype(
-            {"viewpoint": "string", "view_source": "string"}
+            dict.fromkeys(("viewpoint", "view_source", *PacsReference._fields), "string")
         )
         batch.cursor.register("new_images", frame)
         if batch.cursor.execute(
@@ -119,17 +124,37 @@ def unmatched_images(registry: Registry) -> pd.DataFrame:
 
 
 def unscored_files(registry: Registry, model_version: str) -> dict[str, int]:
-    """The matched files that this model version has yet to score, newest first.
+    """The matched, stored files that this model version has yet to score, newest first.
 
     Each SHA-256 maps to a count of panes, up to the last one that is unscored.
     """
     found = registry.rows(
         """SELECT sha256, max(pane) + 1 FROM current_images
            ANTI JOIN (FROM measurements WHERE model_version = ?) USING (sha256, pane)
-           WHERE patient_key IS NOT NULL GROUP BY sha256 ORDER BY max(fact_id) DESC""",
+           WHERE patient_key IS NOT NULL AND instance_uid IS NULL
+           GROUP BY sha256 ORDER BY max(fact_id) DESC""",
         model_version,
     )
     return dict(found)
+
+
+def removed(registry: Registry, fingerprints: Collection[str]) -> set[str]:
+    """Of these fingerprints, none of which stands, those that were stored once."""
+    if not fingerprints:
+        return set()
+    found = registry.rows(
+        f"""SELECT fingerprint FROM images WHERE {may_have(registry, fingerprints)}
+                AND fingerprint IN (SELECT unnest(?::JSON::TEXT[]))""",
+        json.dumps(list(fingerprints)),
+    )
+    return {fingerprint for (fingerprint,) in found}
+
+
+def texture(registry: Registry, image: ImageId, model_version: str) -> list[float] | None:
+    """An image's classical texture features. They are stored only if its file is not."""
+    query = "SELECT texture FROM measurements WHERE sha256 = ? AND pane = ? AND model_version = ?"
+    features: list[float] | None = registry.rows(query, *image, model_version)[0][0]
+    return features
 
 
 def outline(registry: Registry, sha256: str, pane: int, model_version: str) -> list[list[int]]:

@@ -45,6 +45,15 @@ def aliases(registry: Registry) -> dict[str, str]:
     return dict(registry.rows("SELECT id_key, into_id_key FROM aliases"))
 
 
+def merged_ids(registry: Registry) -> list[tuple[str, str]]:
+    """The ID of each merged duplicate as it was spelt, with that of the record which was kept."""
+    return registry.rows(
+        """SELECT old.patient_id, kept.patient_id FROM aliases
+           JOIN patients old USING (patient_key)
+           JOIN patients kept ON kept.patient_key = into_key"""
+    )
+
+
 def first_records(registry: Registry, patient_key: int | None = None) -> dict[int, date]:
     """The date of a patient's earliest record, by patient key.
 

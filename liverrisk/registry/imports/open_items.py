@@ -182,6 +182,20 @@ def close_problem(batch: Batch, account_id: int, files: Sequence[str], unseen: b
     )
 
 
+def merge_notices(registry: Registry) -> list[tuple[str, str]]:
+    """The former and the present IDs in each open notice of a merge, as `patient_id` cells."""
+    return registry.rows(
+        """SELECT former_id, claimed_id FROM standing_items WHERE former_id IS NOT NULL
+           GROUP BY ALL ORDER BY min(account_id)"""
+    )
+
+
+def close_merge_notice(batch: Batch, former_id: str, claimed_id: str) -> None:
+    batch.insert(
+        "DELETE FROM open_items WHERE former_id = ? AND claimed_id = ?", former_id, claimed_id
+    )
+
+
 def close_waiting(batch: Batch, parts: Iterable[tuple[str, int, str | None]]) -> int:
     """Give up what waits for answers, and return how many items that was.
 
@@ -322,7 +336,8 @@ def queries_after_erasure(
     return {
         "accounts": f"{replaced('label')} FROM accounts WHERE account_id NOT IN ({own})",
         "left_out": f"{replaced('name')} FROM left_out WHERE account_id NOT IN ({own})",
-        "open_items": f"{replaced('file', 'place', 'reason', 'faulty_column')} {staying}",
+        "open_items": f"""{replaced("file", "place", "reason", "faulty_column", "former_id")}
+            {staying}""",
         "kept_tables": f"""SELECT * REPLACE ({headers} AS headers) FROM kept_tables
             SEMI JOIN ({staying}) USING (table_id)""",
         "questions": f"""{replaced("text", "flag")} FROM questions

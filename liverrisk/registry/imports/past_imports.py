@@ -21,11 +21,21 @@ _COUNTING += " UNION ALL SELECT 'patients', patient_key, batch_id FROM current_p
 def listing(registry: Registry, most: int = 200) -> pd.DataFrame:
     """The latest imports, newest first, with the reason for any that was withdrawn.
 
-    `recorded_at` is in UTC.
+    `recorded_at` is in UTC. A study whose files came with pauses between them is listed once.
     """
     return registry.frame(
-        """SELECT batch_id, recorded_at, actor, source, facts, w.reason AS withdrawn_because
-           FROM batches LEFT JOIN (SELECT withdrawn_batch_id AS batch_id, reason FROM withdrawals) w
+        """WITH continued AS (
+               SELECT later.batch_id, first.batch_id AS first_id
+               FROM accounts later JOIN accounts first ON first.account_id = later.origin_id
+               WHERE later.origin_id IN (SELECT account_id FROM received_studies)
+                   AND later.batch_id IS NOT NULL AND first.batch_id IS NOT NULL),
+           more AS (
+               SELECT first_id AS batch_id, sum(facts) AS more_facts
+               FROM continued JOIN batches USING (batch_id) GROUP BY 1)
+           SELECT batch_id, recorded_at, actor, source,
+               (facts + coalesce(more_facts, 0))::BIGINT AS facts, w.reason AS withdrawn_because
+           FROM batches ANTI JOIN continued USING (batch_id) LEFT JOIN more USING (batch_id)
+           LEFT JOIN (SELECT withdrawn_batch_id AS batch_id, reason FROM withdrawals) w
                USING (batch_id)
            WHERE is_import ORDER BY batch_id DESC LIMIT ?""",
         most,

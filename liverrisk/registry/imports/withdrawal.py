@@ -18,8 +18,9 @@ _IMPORTS = "(SELECT batch_id FROM batches WHERE is_import)"
 def withdraw(batch: Batch, import_id: int, reason: str) -> list[int]:
     """Withdraw an import and its continuations, and return the continuations' batch ids.
 
-    A continuation is a later import that read this one's waiting rows again. Refused if a patient
-    in it has been merged since, or if a patient who would go has records from elsewhere.
+    A continuation is a later import that read this one's waiting rows again, or brought more files
+    of its study. Refused if a patient in it has been merged since, or if a patient who would go has
+    records from elsewhere.
     """
     if not batch.cursor.execute(
         "FROM batches b WHERE batch_id = ? AND is_import AND is_live(b.batch_id)", [import_id]

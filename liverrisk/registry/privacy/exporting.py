@@ -76,9 +76,10 @@ def patient_tables(registry: Registry, patient_keys: Sequence[int]) -> dict[str,
             WHERE list_contains($1, patient_key) ORDER BY fact_id""",
         "open_items": """SELECT row_number, reason, cells FROM standing_items
             WHERE list_contains($1, patient_key) AND is_disputed IS NOT TRUE""",
+        "pacs_studies": "FROM pacs_studies WHERE list_contains($1, patient_key)",
         "predictions": "FROM predictions WHERE list_contains($1, patient_key)",
         "measurements": """SELECT * EXCLUDE (
-                embedding, view_features, shape_features, surface_profile, outline_px)
+                embedding, view_features, shape_features, surface_profile, texture, outline_px)
             FROM measurements
             SEMI JOIN (FROM current_images WHERE list_contains($1, patient_key)) USING (sha256)""",
         "ct_analyses": "FROM ct_analyses WHERE list_contains($1, patient_key)",

@@ -1,6 +1,7 @@
 """Merge two records of one patient, or move a study to the patient that it belongs to."""
 
 from dataclasses import replace
+from itertools import chain
 
 import streamlit as st
 
@@ -14,19 +15,37 @@ from liverrisk.ui.common.patient_picker import patient_labels
 from liverrisk.ui.forms import Form
 from liverrisk.ui.patient.summary import show_record_card
 from liverrisk.workflows.admin import refiling
+from liverrisk.workflows.admin.proposed_merges import proposed_merges
 from liverrisk.workflows.patients import history_of
 
-_DUPLICATE = "The duplicate"
+_DUPLICATE, _KEPT = "The duplicate", "The record to keep"
+_MOST_PROPOSALS = 10
 
 
 def show_merge(clinic: Clinic) -> None:
     """Draw the forms that merge a duplicate record into the one to keep, and undo a merge."""
-    duplicate, kept = _choose_two(clinic, _DUPLICATE, "The record to keep")
+    with st.container():
+        _show_proposals(clinic)
+    duplicate, kept = _choose_two(clinic, _DUPLICATE, _KEPT)
     if duplicate and kept:
         with forms.on_page(f"merge {duplicate.key} {kept.key}") as form:
             _merge(form, clinic, duplicate, kept)
     with st.expander("Undo a merge"), forms.on_page("undo a merge") as form:
         _undo_merge(form, clinic)
+
+
+def _show_proposals(clinic: Clinic) -> None:
+    """List the merges that the hospital's messages tell of, each with a button that chooses it."""
+    proposals = proposed_merges(clinic.registry)[:_MOST_PROPOSALS]
+    if proposals:
+        clinic.log_view("Proposed merges", chain(*proposals))
+    for duplicate, kept in proposals:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text = plain(f"The hospital has merged {duplicate} into {kept}.")
+            st.markdown(f":orange-badge[Proposed] {text}", width="content")
+            if st.button("Compare them", key=f"proposed {duplicate} {kept}"):
+                forms.set_choice(_DUPLICATE, duplicate)
+                forms.set_choice(_KEPT, kept)
 
 
 def _merge(form: Form, clinic: Clinic, duplicate: History, kept: History) -> None:

@@ -11,7 +11,7 @@ only after its workflow has returned, and asks before it discards work.
         forms.dialog("Booking", _booking, follow_up, step)
 """
 
-from liverrisk.ui.forms.browsing import forget_choice, select_by_id
+from liverrisk.ui.forms.browsing import forget_choice, select_by_id, set_choice
 from liverrisk.ui.forms.form import Form
 from liverrisk.ui.forms.places import confirm, confirm_button, dialog, on_page, stop_page
 
@@ -23,5 +23,6 @@ __all__ = [
     "forget_choice",
     "on_page",
     "select_by_id",
+    "set_choice",
     "stop_page",
 ]

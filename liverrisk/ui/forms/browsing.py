@@ -27,6 +27,12 @@ def forget_choice(key: str) -> None:
     st.session_state.pop(f"choice {key}", None)
 
 
+def set_choice(key: str, option: object) -> None:
+    """Put an option in a `select_by_id` box that has yet to be drawn."""
+    draft = st.session_state[f"choice {key}"] = Draft()
+    draft.memory["start"] = option
+
+
 def select_kept_in(
     draft: Draft, label: str, options: Options[T], default: T | None, **widget: Any
 ) -> T | None:

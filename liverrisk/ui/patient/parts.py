@@ -12,6 +12,7 @@ from liverrisk.ui.common.fragments import as_fragment
 from liverrisk.ui.common.page import Clinic, download
 from liverrisk.ui.common.patient_picker import REVIEWED, UPLOADING, open_patient
 from liverrisk.ui.diagnoses.of_patient import show_diagnoses
+from liverrisk.ui.pacs.of_patient import show_pacs_studies
 from liverrisk.ui.patient import charts, identifiers, images, tumour
 from liverrisk.ui.patient.details_form import edit_dialog
 from liverrisk.ui.patient.record_forms import RecordKind, kind_of, record_dialog
@@ -20,6 +21,7 @@ from liverrisk.ui.patient.risk import show_risk_detail
 from liverrisk.ui.server.internals import Container
 from liverrisk.ui.written_reports.deciding import current_sitting
 from liverrisk.ui.written_reports.of_patient import show_reports
+from liverrisk.workflows.pacs.sessions import has_pacs
 from liverrisk.workflows.patient.review import Review, review, review_revision
 
 
@@ -102,6 +104,8 @@ def show_tabs(clinic: Clinic, view_groups: Container, patient: Review) -> None:
         "Records": partial(show_records, clinic, patient),
         "History": partial(show_history, clinic, patient),
     }
+    if clinic.may_record and has_pacs():
+        others["PACS"] = partial(show_pacs_studies, clinic, patient.history.patient_id)
     pictures, *tabs = st.tabs(["Images", *others], key="detail", on_change="rerun")
     visit = None
     if pictures.open:

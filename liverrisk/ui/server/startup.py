@@ -13,11 +13,13 @@ from streamlit.web import cli
 
 from liverrisk import logs, settings
 from liverrisk.records.errors import RefusedError
-from liverrisk.settings import LOCAL_HOSTS, Settings, SignIn
+from liverrisk.settings import Settings, SignIn
+from liverrisk.settings.section import LOCAL_HOSTS
 from liverrisk.ui.server import access_token
 from liverrisk.ui.server.access_token import AccessToken
 from liverrisk.ui.server.sessions import VISIT_FIELD, VISIT_HEADER
 from liverrisk.workflows.admin.backups import Schedule
+from liverrisk.workflows.connections import Connections
 
 if TYPE_CHECKING:
     from liverrisk.registry.database import Registry
@@ -43,6 +45,7 @@ class Served:
     sign_in: SignIn | None
     inbox: Path | None
     backups: Schedule
+    connections: Connections
     token: AccessToken | None = None
     """The token that guards a real registry without sign-in. Otherwise it is `None`."""
 
@@ -71,7 +74,7 @@ def safe_settings() -> Settings:
     """
     logs.keep_patients_out()
     try:
-        chosen, has_tls = settings.load(), bool(st.get_option("server.sslCertFile"))
+        chosen, has_tls = settings.as_started(), bool(st.get_option("server.sslCertFile"))
         chosen.fixed_token()
         chosen.check_exposure(st.get_option("server.address"), has_tls=has_tls)
     except RefusedError as error:

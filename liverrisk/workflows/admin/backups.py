@@ -27,6 +27,7 @@ tables/  One Parquet file for each table. Those named current_ hold what stands 
          recorded each batch_id and when (UTC). In labs, a later row may correct or cancel an
          earlier one: see status.
 files/   Each stored file, named by the SHA-256 that the tables give. Originals are unchanged.
+         An image with an instance_uid has its original in the PACS, and only a preview here.
 """
 
 

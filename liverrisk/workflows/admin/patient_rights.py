@@ -28,7 +28,8 @@ review.pdf   The summary as of {today}.
 history.csv  Everything that was ever recorded, by whom, and what was corrected or removed.
 access.csv   Who viewed, changed, signed or exported it.
 tables/      Each kind of record in full. A row with stands = False was corrected or removed.
-files/       Original images, masks and key images, named by the SHA-256 in the tables.
+files/       Original images, masks and key images, named by the SHA-256 in the tables. An image
+             with an instance_uid has its original in the PACS.
 """
 
 

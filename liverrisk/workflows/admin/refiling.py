@@ -17,6 +17,7 @@ from liverrisk.records.history import History
 from liverrisk.registry.database import Registry
 from liverrisk.registry.facts import board, patients, writing, written_reports
 from liverrisk.registry.identity import refiling, unmerging
+from liverrisk.workflows.admin.proposed_merges import close_proposals
 from liverrisk.workflows.patient.corrections import required_text
 from liverrisk.workflows.patient.recording import note_ascites
 from liverrisk.workflows.patients import history_of
@@ -72,6 +73,7 @@ def merge(
         duplicate, kept = (history_of(registry, each, today) for each in (duplicate_id, kept_id))
         if reasons := why_not_merged(registry, duplicate, kept):
             raise RefusedError(" ".join(reasons))
+        close_proposals(registry, batch, duplicate.patient_id, kept.patient_id)
         enrolled = [each.patient.enrolled or date.max for each in (duplicate, kept)]
         refiling.merge(batch, duplicate.key, kept.key, enrolled_first=enrolled[0] < enrolled[1])
 

@@ -51,6 +51,8 @@ class Choices:
     """The laboratory or system whose remembered answers apply."""
     unattended: bool = False
     """Nobody saw the files arrive, or will see what comes of them."""
+    label: str = ""
+    """What to call the import, in place of its files' names."""
 
     def answers_for(self, table_name: str) -> Answers:
         """The answers given for one table: the whole import's, overruled by that table's own."""
@@ -76,6 +78,8 @@ class Note:
     fault: Fault = Fault.OTHER
     column: str = ""
     """The header of the cell at fault, if it is one cell."""
+    former_id: str | None = None
+    """As in a `Notice`."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +94,7 @@ class KeptTable:
 
 @dataclass(frozen=True)
 class Reopened:
-    """What an earlier import left open, brought back to be read again."""
+    """What an earlier import left open, brought back to be read again; or more of its study."""
 
     account_id: int
     label: str
@@ -125,6 +129,7 @@ class TableDraft:
                 notice.reason,
                 notice.count,
                 patient_id=notice.patient_id,
+                former_id=notice.former_id,
             )
             for notice in self.table.sheet.notices
         ]

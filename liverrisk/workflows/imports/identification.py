@@ -19,11 +19,12 @@ from liverrisk.records.distinct import distinct_cells
 from liverrisk.records.facts.patient import id_key
 from liverrisk.records.imports.identity import Alias, AliasKind, Identifier, issuer_key
 from liverrisk.registry.database import Batch, Registry
-from liverrisk.registry.facts import patients
+from liverrisk.registry.facts import deaths, patients
 from liverrisk.registry.identity import arrivals, identifiers
 from liverrisk.registry.privacy import erased_ids
 from liverrisk.registry.revision import Scope
 from liverrisk.workflows.caching import cached_until_change
+from liverrisk.workflows.imports.saved_answers import EVERY_SOURCE, saved_answers
 
 
 def directory_for(registry: Registry, chosen: str | None, answers: Answers) -> Directory:
@@ -60,7 +61,14 @@ def directory_for(registry: Registry, chosen: str | None, answers: Answers) -> D
         key = id_keys[patient_key]
         people[key] = replace(people[key], first_record=first_records[patient_key])
     people |= {old: people[into] for old, into in merged_into.items()}
-    return Directory(people, chosen, holders, issuers, erased_ids.barred_ids(registry))
+    erased, died = erased_ids.barred_ids(registry), deaths.days_of_death(registry)
+    return Directory(people, chosen, holders, issuers, erased, deaths=died)
+
+
+@cached_until_change(Scope.FACTS)
+def current_directory(registry: Registry) -> Directory:
+    """A directory for looking patients up outside an import, with the clinic's saved answers."""
+    return directory_for(registry, None, saved_answers(registry, EVERY_SOURCE))
 
 
 @cached_until_change(Scope.DETAILS)

@@ -43,6 +43,8 @@ class ImageDraft:
     patient_id: str | None = None
     waiting_because: str | None = None
     measurements: list[Measurement] | None = None
+    left_in_pacs_as: str | None = None
+    """Its SHA-256, if its bytes are not to be kept, and its measurements are stored already."""
 
 
 def image_draft(

@@ -1,19 +1,21 @@
 """Import what a PACS or a lab system leaves in a folder, without changing anything there."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
 from liverrisk.intake.sources import FileKind, Source, sources_at, unpacked
 from liverrisk.records.access import Actor, Role
-from liverrisk.records.errors import RefusedError, StorageError
+from liverrisk.records.errors import RefusedError
 from liverrisk.registry.database import Registry
 from liverrisk.registry.imports import inbox
 from liverrisk.registry.imports.inbox import InboxFile
 from liverrisk.registry.storage.own_files import own_file_test
-from liverrisk.workflows.imports.drafts import Choices, Note, failure_reason
+from liverrisk.workflows.imports.drafts import Choices
 from liverrisk.workflows.imports.inbox_listing import Lister, as_they_are_now
+from liverrisk.workflows.imports.perseverance import Perseverance, refuse_unread
 from liverrisk.workflows.imports.preview import prepare
 from liverrisk.workflows.imports.saved_answers import INBOX
 from liverrisk.workflows.imports.saving import save
@@ -23,9 +25,6 @@ ACTOR = Actor("inbox", Role.CLINICIAN)
 SETTLE_SECONDS = 20
 UNFINISHED_LINE_SECONDS = 600
 """A table that stops mid-line may have stopped mid-number, so it gets much longer."""
-_ATTEMPTS_TOGETHER = 2
-"""If the process ends this often while reading the same files, each gets one attempt alone."""
-_NEVER_FINISHED = "LiverRisk stopped each time that it was reading this file. Export it again."
 
 
 class Inbox:
@@ -50,15 +49,7 @@ class Inbox:
                 by_source[self.source_of(file.path)].append(file)
         for source, files in sorted(by_source.items()):
             files.sort(key=lambda file: (file.modified_ns, file.path))
-            attempts = inbox.unfinished_attempts(self.registry)
-            suspects = [file for file in files if attempts[file.hash] >= _ATTEMPTS_TOGETHER]
-            others = [file for file in files if attempts[file.hash] < _ATTEMPTS_TOGETHER]
-            self._import(source, others, today)
-            for file in suspects:
-                if attempts[file.hash] > _ATTEMPTS_TOGETHER:
-                    self._give_up(source, file, _NEVER_FINISHED, today)
-                else:
-                    self._import(source, [file], today)
+            self._import(source, files, today)
 
     def source_of(self, path: str) -> str:
         """The name of the system that sent a file: its top subfolder, or `INBOX` if it has none."""
@@ -83,38 +74,20 @@ class Inbox:
         return unread
 
     def _import(self, source: str, files: list[InboxFile], today: date) -> None:
-        """Import these files. If they fail together, halve them until the one at fault is alone."""
-        if not files:
-            return
-        inbox.start(self.registry, files)
-        try:
-            choices = Choices(source_name=source, unattended=True)
-            preview = prepare(self.registry, list(map(_source, files)), choices, today)
-            if as_they_are_now(files) == set(files):
-                save(self.registry, preview, ACTOR, today)
-                inbox.finish(self.registry, files)
-            else:  # One changed while it was being read. The next check starts its wait again.
-                inbox.put_back(self.registry, files)
-        except StorageError:
-            inbox.put_back(self.registry, files)
-            raise
-        except Exception as error:
-            reason = str(error) if isinstance(error, RefusedError) else failure_reason(error)
-            inbox.put_back(self.registry, files)
-            if len(files) == 1:
-                self._give_up(source, files[0], reason, today)
-            else:
-                self._import(source, files[: len(files) // 2], today)
-                self._import(source, files[len(files) // 2 :], today)
+        registry, choices = self.registry, Choices(source_name=source, unattended=True)
 
-    def _give_up(self, source: str, file: InboxFile, reason: str, today: date) -> None:
-        """List the file as refused without reading it, so that only a person tries it again."""
-        unread = _source(file)
-        preview = prepare(self.registry, [], Choices(source_name=source, unattended=True), today)
-        preview.names, preview.brought_in = [unread.name], {unread.name: unread.name}
-        preview.refused_files.append(Note(unread.name, reason, files=(unread,)))
-        save(self.registry, preview, ACTOR, today)
-        inbox.finish(self.registry, [file])
+        def store(part: Sequence[InboxFile]) -> None:
+            preview = prepare(registry, list(map(_source, part)), choices, today)
+            # If one changed while it was being read, the next check starts its wait again.
+            if as_they_are_now(part) == set(part):
+                save(registry, preview, ACTOR, today)
+                inbox.finish(registry, part)
+
+        def give_up(file: InboxFile, reason: str) -> None:
+            refuse_unread(registry, ACTOR, _source(file), choices, reason, today)
+            inbox.finish(registry, [file])
+
+        Perseverance(registry, store, give_up).import_all(files)
 
 
 def _source(file: InboxFile) -> Source:

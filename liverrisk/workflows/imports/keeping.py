@@ -1,7 +1,7 @@
 """Keep in the registry what an import leaves open, and bring it back to be read again.
 
 The rows themselves are kept, because the file that they came in may be overwritten tomorrow. A
-whole file's bytes are kept only while it waits for an answer.
+whole file's bytes are kept only while it waits for an answer, or if a feed brought it.
 """
 
 import hashlib
@@ -12,9 +12,8 @@ from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import partial
 from pathlib import Path, PurePath
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -88,12 +87,14 @@ def open_files(registry: Registry, preview: Preview, notes: Sequence[Note]) -> O
             "reason": note.reason,
             "patient_id": patient,
             "claimed_id": note.patient_id,
+            "former_id": note.former_id,
             "size": source.size if source else None,
             "digest": source and _digest(source),
         }
         if note.question and source:
             found.questions.append(note.question)
             item["question_key"] = note.question.key
+        if source and (note.question or (source.is_only_copy and kind is ItemKind.REFUSED)):
             with source.open() as stream:
                 item["sha256"] = registry.files.put(stream)
         found.items.append(item)
@@ -135,7 +136,7 @@ def keep_open(
 
     questions = list(files.questions)
     if files.items:
-        open_items.add(batch, account_id, pd.DataFrame(files.items))
+        open_items.add(batch, account_id, pd.DataFrame(files.items).astype({"former_id": "string"}))
     for stack in stacks:
         remarks = [
             replace(each, row=stacked_number(position, each.row))
@@ -184,10 +185,7 @@ def reopen(
 
     whole = items[items["table_id"].isna() & (items["kind"] != ItemKind.NOTICE)]
     files = [
-        (
-            Source(each["place"], each["size"], partial(_kept, registry, each["sha256"])),
-            each["file"],
-        )
+        (stored_source(registry, each["place"], each["size"], each["sha256"]), each["file"])
         for each in whole.dropna(subset="sha256").to_dict("records")
     ]
     if inbox_folder:
@@ -365,8 +363,9 @@ def _digest(source: Source) -> str | None:
     return digest.hexdigest()
 
 
-def _kept(registry: Registry, sha256: str) -> IO[bytes]:
-    return registry.files.find(sha256).open()
+def stored_source(registry: Registry, name: str, size: int, sha256: str) -> Source:
+    """A file to import whose bytes are in the registry already, and maybe nowhere else."""
+    return Source(name, size, lambda: registry.files.find(sha256).open(), is_only_copy=True)
 
 
 def _still_in_inbox(

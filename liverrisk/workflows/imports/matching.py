@@ -6,7 +6,7 @@ from datetime import date
 import pandas as pd
 
 from liverrisk.intake.cells.text import as_text
-from liverrisk.intake.identity.directory import Directory, conflicts
+from liverrisk.intake.identity.directory import conflicts
 from liverrisk.intake.images.dicom_header import stored_header
 from liverrisk.records.access import Actor
 from liverrisk.records.errors import RefusedError
@@ -14,10 +14,8 @@ from liverrisk.records.facts.patient import id_key
 from liverrisk.records.imports.identity import Claim
 from liverrisk.registry.database import Registry
 from liverrisk.registry.facts import images, writing
-from liverrisk.registry.revision import Scope
 from liverrisk.ultrasound.contours import preview_jpeg
-from liverrisk.workflows.caching import cached_until_change
-from liverrisk.workflows.imports.identification import directory_for
+from liverrisk.workflows.imports.identification import current_directory
 from liverrisk.workflows.patient.corrections import required_text
 from liverrisk.workflows.patients import directory, key_of
 from liverrisk.workflows.ultrasound.scoring import stored_pane
@@ -44,7 +42,7 @@ def claim_of(registry: Registry, sha256: str) -> Claim:
 
 def differences(registry: Registry, claims: Iterable[Claim], patient_id: str) -> list[str]:
     """A sentence for each way in which the files' name, birth date or sex is not the patient's."""
-    person = _directory(registry).people.get(id_key(patient_id))
+    person = current_directory(registry).people.get(id_key(patient_id))
     if person is None:
         raise RefusedError(writing.PATIENT_GONE)
     found = dict.fromkeys(each for claim in claims for each in conflicts(person, claim))
@@ -52,11 +50,6 @@ def differences(registry: Registry, claims: Iterable[Claim], patient_id: str) ->
         f"The {what} in the file is {given}, but that of {patient_id} is {known}."
         for what, given, known in found
     ]
-
-
-@cached_until_change(Scope.FACTS)
-def _directory(registry: Registry) -> Directory:
-    return directory_for(registry, None, {})
 
 
 def match_images(

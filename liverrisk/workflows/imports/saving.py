@@ -83,6 +83,7 @@ def save(
         keep_open(
             batch, origin_id or account_id, delivery, preview, left_open, summary.contradicted
         )
+    summary.account_id = origin_id or account_id
     summary.batch_id = batch.batch_id if batch.is_recorded else None
     read_new_reports(registry)
     for (source_name, key), answer in lasting_answers.items():
@@ -105,6 +106,9 @@ def _store_image_files(
     """Each image with the SHA-256 of its bytes; and those that have become unreadable."""
     stored, unreadable = [], []
     for draft in with_progress(preview.images, "Storing images", progress):
+        if draft.left_in_pacs_as:
+            stored.append((draft, draft.left_in_pacs_as))
+            continue
         try:
             with draft.source.open() as stream:
                 sha256 = registry.files.put(stream)
@@ -154,6 +158,9 @@ def _save_images(
                 header_name=header.patient_name if waits else None,
                 header_birth_date=header.birth_date if waits else None,
                 waiting_because=draft.waiting_because,
+                **(
+                    header.reference._asdict() if header.reference and draft.left_in_pacs_as else {}
+                ),
             )
             for number, pane in enumerate(draft.panes)
         ]
@@ -207,6 +214,8 @@ def _delivery(preview: Preview) -> Delivery:
 
 
 def _label(preview: Preview) -> str:
+    if preview.choices.label:
+        return preview.choices.label
     if preview.reopened:
         return f"{preview.reopened.label} (read again)"
     names = preview.names

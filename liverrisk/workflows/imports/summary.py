@@ -21,6 +21,7 @@ class Summary:
     """
 
     batch_id: int | None = None
+    account_id: int | None = None
     stored: int = 0
     duplicates: int = 0
     held: int = 0

@@ -7,6 +7,7 @@ import math
 import time
 from dataclasses import dataclass
 from datetime import date
+from itertools import count
 
 from liverrisk.records.jobs import JobKind
 from liverrisk.registry import jobs
@@ -25,6 +26,8 @@ from liverrisk.workflows.ultrasound.scores import score_version
 
 QUIET_SECONDS = 20
 """An import can be many saves, so evidence is counted only after this long without a change."""
+LONGEST_WAIT_SECONDS = 600
+"""A busy feed or the archive may leave no such pause, so it is counted after this long anyway."""
 _REST_PER_SECOND_OF_COUNTING = 50
 _GROWTH = 1.25
 _C_ALLOWANCE = 0.02
@@ -38,6 +41,7 @@ class EvidenceWatch:
     _seen: tuple[Revision, date] | None = None
     _seen_since: float = 0
     _counted: tuple[Revision, date] | None = None
+    _uncounted_since: float | None = None
     _rests_until: float = 0
 
     def check(self, now: float, today: date) -> None:
@@ -45,12 +49,15 @@ class EvidenceWatch:
         revision = (facts_revision(self.registry), today)
         if revision != self._seen or self.registry.is_being_written():
             self._seen, self._seen_since = revision, now
-        if revision == self._counted or now < max(
-            self._seen_since + QUIET_SECONDS, self._rests_until
-        ):
+        if revision == self._counted:
+            return
+        if self._uncounted_since is None:
+            self._uncounted_since = now
+        due_at = min(self._seen_since + QUIET_SECONDS, self._uncounted_since + LONGEST_WAIT_SECONDS)
+        if now < max(due_at, self._rests_until):
             return
         # Noted first, so that a count that fails is not tried again until something changes.
-        self._counted, began = revision, time.monotonic()
+        self._counted, self._uncounted_since, began = revision, None, time.monotonic()
         request_heads(self.registry, today)
         request_candidate(self.registry, today)
         self._rests_until = now + _REST_PER_SECOND_OF_COUNTING * (time.monotonic() - began)
@@ -147,6 +154,11 @@ def _cancers(card: Card, step: Tier, version: str) -> int:
     if step is Tier.RECALIBRATED and card.recalibration:
         return card.recalibration.observed
     return everyone.clinical.events if everyone.clinical else 0
+
+
+def cancers_for_next_model(step: Tier, cancers: int) -> int:
+    """How many patients with HCC a step will have when a candidate is next trained for it."""
+    return next(each for each in count(cancers + 1) if _rung(step, each) > _rung(step, cancers))
 
 
 def _rung(step: Tier, cancers: int) -> int:

@@ -6,7 +6,6 @@ A head is a small linear model on the features that the shipped ultrasound netwo
 from datetime import date
 from typing import Any
 
-import cv2
 import numpy as np
 import pandas as pd
 
@@ -14,6 +13,7 @@ from liverrisk.records.access import Actor, Role
 from liverrisk.records.facts.labs import Analyte
 from liverrisk.records.progress import Progress, ignore_progress, with_progress
 from liverrisk.records.scans.arrays import Floats
+from liverrisk.records.scans.ultrasound import ImageId
 from liverrisk.records.tables import joined
 from liverrisk.registry.database import Registry
 from liverrisk.registry.facts import images, loading
@@ -84,7 +84,7 @@ def _latest_examples(
 
 
 def _measure_textures(registry: Registry, examples: pd.DataFrame, progress: Progress) -> Floats:
-    from liverrisk.ultrasound.texture import texture_features
+    from liverrisk.ultrasound.texture import pane_texture
 
     panes: list[tuple[str, int]] = list(
         zip(examples["sha256"], examples["pane"].tolist(), strict=True)
@@ -93,8 +93,10 @@ def _measure_textures(registry: Registry, examples: pd.DataFrame, progress: Prog
     for sha256, number in with_progress(
         list(dict.fromkeys(panes)), "Measuring classical texture", progress
     ):
-        frame = stored_pane(registry, sha256, number).frames_rgb[0]
-        outline = np.array(images.outline(registry, sha256, number, model_version()), np.int32)
-        liver = cv2.fillPoly(np.zeros(frame.shape[:2], np.uint8), [outline], 1) > 0
-        features[sha256, number] = texture_features(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), liver)
+        features[sha256, number] = images.texture(
+            registry, ImageId(sha256, number), model_version()
+        ) or pane_texture(
+            stored_pane(registry, sha256, number),
+            images.outline(registry, sha256, number, model_version()),
+        )
     return np.array([features[pane] for pane in panes])

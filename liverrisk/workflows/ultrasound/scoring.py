@@ -1,6 +1,7 @@
 """Score ultrasound files, each in a worker process."""
 
 import logging
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -15,6 +16,7 @@ from liverrisk.records.errors import RefusedError, StorageError
 from liverrisk.records.progress import Progress, ignore_progress, with_progress
 from liverrisk.records.scans.ultrasound import Measurement, Pane
 from liverrisk.records.scans.views import Viewpoint
+from liverrisk.registry.connections import left_in_pacs
 from liverrisk.registry.database import Registry
 from liverrisk.registry.derived import measurements
 from liverrisk.registry.facts import images
@@ -22,11 +24,14 @@ from liverrisk.ultrasound.organs import verdicts, with_neighbours
 from liverrisk.ultrasound.version import model_version
 from liverrisk.workers.worker import Limits, WorkerFailedError
 from liverrisk.workflows.imports.decoding import check_readable, read_image, with_file_in_worker
-from liverrisk.workflows.parallel import map_in_threads
+from liverrisk.workflows.pacs.originals import original_of
+from liverrisk.workflows.parallel import Item, Result, map_in_threads
+from liverrisk.workflows.ultrasound.cluster import files_at_once, measured_on_cluster
 from liverrisk.workflows.ultrasound.scoring_in_worker import (
     ScoredImage,
     measure_here,
     measure_with_masks_here,
+    measure_with_texture_here,
     steatosis_evidence_here,
 )
 
@@ -52,15 +57,24 @@ def stored_pane(registry: Registry, sha256: str, number: int) -> Pane:
     return read_image(*stored_file(registry, sha256)).panes[number]
 
 
-def measure(source: Source) -> list[Measurement]:
+def measure(source: Source, *, with_texture: bool = False) -> list[Measurement]:
     """Score an ultrasound file in a worker, and return a measurement for each pane.
 
     A file that could not be scored gives a single failed one.
     """
+    function = measure_with_texture_here if with_texture else measure_here
     try:
-        return with_file_in_worker(SCORING, measure_here, *next(unpacked(source)))
+        file = next(unpacked(source))
+        return measured_on_cluster(function, *file, SCORING.seconds) or with_file_in_worker(
+            SCORING, function, *file
+        )
     except RefusedError as error:
-        return [_failed(error)]
+        return [failed_measurement(error)]
+
+
+def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """Do work that scores a file, on as many items at once as there are workers to score them."""
+    return map_in_threads(work, items, threads=files_at_once() if items else 1)
 
 
 def save_measurements(registry: Registry, sha256: str, panes: list[Measurement]) -> None:
@@ -85,24 +99,33 @@ def score_waiting(
             raise
         except Exception as error:
             log.exception("A stored image could not be read.")
-            return [_failed(f"Reading it from the registry failed with {type(error).__name__}.")]
-
-    def save(sha256: str, panes: list[Measurement]) -> None:
-        missing = panes[0] if panes[0].failed else Measurement("This pane was not found again.")
-        padding = [missing] * (waiting[sha256] - len(panes))
-        save_measurements(registry, sha256, panes + padding)
+            return [
+                failed_measurement(
+                    f"Reading it from the registry failed with {type(error).__name__}."
+                )
+            ]
 
     for sha256, panes in zip(
-        with_progress(now, "Scoring images", progress), map_in_threads(measured, now), strict=True
+        with_progress(now, "Scoring images", progress), side_by_side(measured, now), strict=True
     ):
-        try:
-            save(sha256, panes)
-        except (StorageError, RefusedError):
-            raise
-        except Exception:
-            log.exception("An image's measurement could not be stored.")
-            save(sha256, [_failed("Its measurement could not be stored.")])
+        save_every_pane(registry, sha256, panes, waiting[sha256])
     return len(waiting) - len(now)
+
+
+def save_every_pane(registry: Registry, sha256: str, panes: list[Measurement], count: int) -> None:
+    """Store a measurement, if only a failed one, for each of the `count` panes that a file has."""
+
+    def save(own: list[Measurement]) -> None:
+        missing = own[0] if own[0].failed else Measurement("This pane was not found again.")
+        save_measurements(registry, sha256, own + [missing] * (count - len(own)))
+
+    try:
+        save(panes)
+    except (StorageError, RefusedError):
+        raise
+    except Exception:
+        log.exception("An image's measurement could not be stored.")
+        save([failed_measurement("Its measurement could not be stored.")])
 
 
 def steatosis_evidence(registry: Registry, sha256: str, pane: int) -> bytes | None:
@@ -158,15 +181,21 @@ def _score_file(source: Source, kind: FileKind | RefusedError) -> ScoredImage:
         check_readable(source, kind)
         return with_file_in_worker(SCORING, measure_with_masks_here, source, kind)
     except WorkerFailedError as failure:
-        return ScoredImage([_failed(failure)], None)
+        return ScoredImage([failed_measurement(failure)], None)
     except RefusedError as error:
         clutter = isinstance(error, UnusedImageError) and not source.chosen
         return ScoredImage([] if clutter else [Measurement(str(error))], None)
 
 
 def stored_file(registry: Registry, sha256: str) -> tuple[Source, FileKind | RefusedError]:
-    """A stored file and its kind, as decoding takes them."""
-    return next(unpacked(_stored_source(registry, sha256)))
+    """An image's file and its kind, as decoding takes them. It may have to come from the PACS."""
+    try:
+        source = _stored_source(registry, sha256)
+    except OSError:
+        if not (file := left_in_pacs.find(registry, sha256)):
+            raise
+        source = original_of(file)
+    return next(unpacked(source))
 
 
 def _stored_source(registry: Registry, sha256: str) -> Source:
@@ -174,7 +203,8 @@ def _stored_source(registry: Registry, sha256: str) -> Source:
     return Source(sha256, stored.size, stored.open)
 
 
-def _failed(cause: Exception | str) -> Measurement:
+def failed_measurement(cause: Exception | str) -> Measurement:
+    """The measurement of a file that could not be scored, which only a person has tried again."""
     return Measurement(f"It could not be scored. {cause}", failed=True)
 
 

@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -54,6 +54,24 @@ class ScoredImage:
 def measure_here(source: Source, kind: FileKind) -> list[Measurement]:
     """Decode an ultrasound file and measure each of its panes, in this process."""
     return [measurement for measurement, _ in _measured(read_image_here(source, kind))]
+
+
+def measure_with_texture_here(source: Source, kind: FileKind) -> list[Measurement]:
+    """As `measure_here`, and with all that training would otherwise need the file for."""
+    from liverrisk.ultrasound.texture import pane_texture
+
+    image = read_image_here(source, kind)
+    return [
+        replace(each, texture=pane_texture(pane, each.outline_px)) if each.outline_px else each
+        for pane, (each, _) in zip(image.panes, _measured(image), strict=True)
+    ]
+
+
+def measure_bytes_here(
+    measure: Callable[[Source, FileKind], list[Measurement]], data: bytes, kind: FileKind
+) -> list[Measurement]:
+    """Apply one of the two functions above to a file that has been sent to a cluster's worker."""
+    return measure(Source.of_bytes("", data), kind)
 
 
 def measure_with_masks_here(source: Source, kind: FileKind) -> ScoredImage:

@@ -7,16 +7,15 @@ from liverrisk.intake.left_out import LeftOutRule, Notice
 from liverrisk.intake.messages.as_sheet import (
     Contents,
     MessageResult,
-    death_notice,
     patient_words,
     stores_training_messages,
 )
 from liverrisk.intake.messages.hl7v2.diagnoses import diagnoses_in
 from liverrisk.intake.messages.hl7v2.orders import Order, orders_in
+from liverrisk.intake.messages.hl7v2.patients import patient_notices, updates_in
 from liverrisk.intake.messages.hl7v2.reports import OrderReport, accession_of
 from liverrisk.intake.messages.hl7v2.results import (
     day_in,
-    identifiers_cell,
     is_cancelled,
     patient_cell,
     result_of,
@@ -71,7 +70,8 @@ def _read_message(contents: Contents, where: str, block: Block, answers: Answers
         contents.leave_out(LeftOutRule.NOT_PRODUCTION, f"{kind}, {use}", count)
         return
 
-    contents.notices += _patient_notices(where, segments)
+    contents.updates += updates_in(segments)
+    contents.notices += patient_notices(where, segments, with_deaths=not contents.updates)
     contents.diagnoses += diagnoses_in(segments)
     orders = orders_in(segments)
     if kind.startswith("MDM"):
@@ -223,26 +223,6 @@ def _unread_results(where: str, kind: str, header: Segment, orders: list[Order])
             )
             return Notice(where, reason, shared.patient_id)
     return None
-
-
-def _patient_notices(where: str, segments: list[Segment]) -> list[Notice]:
-    """Notices of the deaths and merges in a message, which only a person may record."""
-    notices, patient_id = [], ""
-    for segment in segments:
-        if segment.name == "PID":
-            patient_id = patient_cell(segment)
-            if segment.read(29) or segment.read(30).upper() == "Y":
-                notices.append(death_notice(where, patient_id, day_in(segment.read(29))))
-        elif segment.name == "MRG":
-            former = identifiers_cell(segment.repeats(1) + segment.repeats(4))
-            if former and former != patient_id:
-                reason = (
-                    f"The hospital has merged {patient_words(former)} into "
-                    f"{patient_words(patient_id)}. If both are here and are one person, an "
-                    "administrator can merge them."
-                )
-                notices.append(Notice(where, reason, patient_id, count=0))
-    return notices
 
 
 def _batch_problems(parts: list[Block]) -> list[Notice]:

@@ -154,7 +154,7 @@ def keep_patients(rows: Rows, patient_ids: Any, details: dict[str, Any]) -> None
         details.get(field, nothing) for field in ("name", "birth_date", "sex", "enrolled")
     )
     _refuse_footers(rows, patient_ids, pd.isna(births) & pd.isna(sexes))
-    rows.combine(partial(_check_dates, directory), patient_ids, births, enrolments)
+    rows.combine(partial(check_dates, directory), patient_ids, births, enrolments)
     people = _people_listed(rows, patient_ids, names, births, sexes)
     new_keys = set(map(id_key, people)) - directory.people.keys()
     directory.add(people.values())
@@ -205,7 +205,7 @@ def _people_listed(rows: Rows, patient_ids: Any, *claimed: Any) -> dict[str, Ide
     return {key: person for key, person in people.items() if key not in disputes}
 
 
-def _check_dates(
+def check_dates(
     directory: Directory, patient_id: str, born: str | None, enrolled: str | None
 ) -> None:
     """Refuse a date of birth that is after the patient's enrolment or first record."""

@@ -4,14 +4,13 @@ import hashlib
 import os
 import re
 import tomllib
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Self
 from urllib.parse import urlsplit
 
 from platformdirs import user_config_path, user_data_path
 from pydantic import (
-    AfterValidator,
-    BaseModel,
     BeforeValidator,
     Field,
     SecretStr,
@@ -23,13 +22,14 @@ from pydantic import (
 
 from liverrisk.records.access import Role
 from liverrisk.records.errors import RefusedError
+from liverrisk.settings.connections import Cluster, DicomFeed, Hl7Feed, Pacs, PacsProtocol
+from liverrisk.settings.section import LOCAL_HOSTS, Place, Section, WithCertificate
 
 SETTINGS_VARIABLE = "LIVERRISK_SETTINGS"
 REGISTRY_VARIABLE = "LIVERRISK_DB"
 INBOX_VARIABLE = "LIVERRISK_INBOX"
 TOKEN_VARIABLE = "LIVERRISK_TOKEN"
 SHORTEST_TOKEN = 16
-LOCAL_HOSTS = ("127.0.0.1", "localhost")
 _EVERY_ENTRA_TENANT = ("common", "organizations", "consumers")
 _GUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
@@ -51,26 +51,13 @@ MAX_ARCHIVE_BYTES = 20_000_000_000
 MAX_ARCHIVE_EXPANSION = 200
 
 
-def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
-    """Resolve a path in the settings, taking a relative one from the settings file's folder."""
-    return Path(str(info.context), path.expanduser()).resolve()
-
-
-_Place = Annotated[Path, AfterValidator(_beside_the_file)]
 _AnyCaseRole = Annotated[Role, BeforeValidator(lambda role: str(role).strip().lower())]
 
 
-class _Section(BaseModel, frozen=True, extra="forbid"):
-    """A section of the settings file, which refuses unknown keys.
-
-    Ignoring a misspelt setting could leave a door open.
-    """
-
-
-class Backups(_Section, frozen=True):
+class Backups(Section, frozen=True):
     """The `[backups]` settings: where backups go, how often, and how many are kept."""
 
-    folder: _Place | None = None
+    folder: Place | None = None
     every_hours: float = Field(default=24, gt=0, le=24 * 366)
     keep: int = Field(default=7, ge=1)
 
@@ -85,24 +72,15 @@ class Backups(_Section, frozen=True):
         return self.folder / f"{registry.stem}-{hashlib.sha256(bytes(registry)).hexdigest()[:8]}"
 
 
-class Server(_Section, frozen=True):
+class Server(WithCertificate, frozen=True):
     """The `[server]` settings: the address to listen on, TLS files, and a fixed access token."""
 
     host: str = LOCAL_HOSTS[0]
     port: int = Field(default=8501, ge=1, le=65535)
-    certificate: _Place | None = None
-    key: _Place | None = None
     token: SecretStr | None = None
 
-    @model_validator(mode="after")
-    def _both_files(self) -> Self:
-        files = (self.certificate, self.key)
-        if any(files) and not all(each and each.is_file() for each in files):
-            raise ValueError("TLS needs both certificate and key, as files that exist")
-        return self
 
-
-class SignIn(_Section, frozen=True):
+class SignIn(Section, frozen=True):
     """The `[sign_in]` settings: the OpenID Connect provider, and who is let in with what role.
 
     `url` is the dashboard's own address. `users` is keyed by the value of the identity claim that
@@ -180,14 +158,27 @@ def user_key(user: str, claim: str) -> str:
     return user if is_opaque else user.encode().lower().decode()
 
 
-class Settings(_Section, frozen=True):
+class Settings(Section, frozen=True):
     """Everything in the settings file. Each part has a default, so the file is optional."""
 
-    registry: _Place | None = None
-    inbox: _Place | None = None
+    registry: Place | None = None
+    inbox: Place | None = None
     backups: Backups = Backups()
     server: Server = Server()
     sign_in: SignIn | None = None
+    dicom: DicomFeed | None = None
+    hl7: Hl7Feed | None = None
+    pacs: Pacs | None = None
+    scoring: Cluster | None = None
+
+    @model_validator(mode="after")
+    def _parts_fit(self) -> Self:
+        if self.pacs and self.pacs.protocol is PacsProtocol.C_MOVE and not self.dicom:
+            raise ValueError("c-move needs [dicom], where the PACS sends what is asked for")
+        ports = [each.port for each in (self.server, self.dicom, self.hl7) if each]
+        if len(set(ports)) < len(ports):
+            raise ValueError("[server], [dicom] and [hl7] each need a port of their own")
+        return self
 
     def fixed_token(self) -> str | None:
         """The access token set in the environment or the file, or `None` for a new one each start.
@@ -236,15 +227,28 @@ def load() -> Settings:
         return Settings.model_validate(given, context=path.absolute().parent)
     except ValidationError as error:
         # Without the values, one of which is a secret.
-        problems = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+        problems = (
+            ": ".join(filter(None, (".".join(map(str, each["loc"])), each["msg"])))
+            for each in error.errors()
+        )
         raise RefusedError(f"{path} has a mistake. {'; '.join(problems)}.") from None
     except (OSError, ValueError) as error:
         raise RefusedError(f"{path} cannot be read as settings: {error}") from None
 
 
+def as_started() -> Settings:
+    """The settings as this process first read them, since a change takes a restart."""
+    return _first_read(settings_path())
+
+
+@cache
+def _first_read(_path: Path) -> Settings:
+    return load()
+
+
 def shipped(name: str) -> Path:
     """The path of a top-level file or folder of the project, in the checkout or in the wheel."""
-    package = Path(__file__).resolve().parent
+    package = Path(__file__).resolve().parents[1]
     in_wheel = package / "shipped"
     return (in_wheel if in_wheel.exists() else package.parent) / name
 

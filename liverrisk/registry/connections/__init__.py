@@ -1,0 +1,1 @@
+"""What the feeds have brought, and what the PACS holds."""

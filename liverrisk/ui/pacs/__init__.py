@@ -1,0 +1,1 @@
+"""The Archive page, and a patient's studies at the PACS."""

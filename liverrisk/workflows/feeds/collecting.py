@@ -1,0 +1,91 @@
+"""Decide whether what a feed brings concerns the registry, and if so make it durable.
+
+Of anyone else's files and messages, only a count is kept: they never reach the disk.
+"""
+
+import io
+import threading
+
+from liverrisk.intake.cells.text import as_text
+from liverrisk.intake.images.dicom_header import header_of, read_tags
+from liverrisk.intake.messages.hl7v2.addressing import by_patient
+from liverrisk.intake.text.examinations import Coverage, identify_examination
+from liverrisk.records.connections import Connection
+from liverrisk.records.errors import RefusedError
+from liverrisk.registry.connections import received, traffic
+from liverrisk.registry.connections.received import Arrival
+from liverrisk.registry.connections.traffic import Traffic
+from liverrisk.registry.database import Registry, utc_now
+from liverrisk.workflows.imports.identification import current_directory
+
+
+class Collector:
+    """Takes what the listeners receive, from any of their threads."""
+
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
+        self._unsaved: dict[tuple[Connection, str], Traffic] = {}
+        self._lock = threading.Lock()
+
+    def collect_dicom(self, sender: str, data: bytes) -> None:
+        """Keep a DICOM file, unless it is a stranger's or its study cannot show the liver."""
+        self._registry.start_afresh()
+        try:
+            tags = read_tags(io.BytesIO(data))
+            claim = header_of(tags, []).claim
+            study_uid, instance_uid, description = (
+                as_text(str(tags.get(each) or ""))
+                for each in ("StudyInstanceUID", "SOPInstanceUID", "StudyDescription")
+            )
+        except Exception as error:  # pydicom fails in many ways.
+            raise RefusedError("Its header cannot be read.") from error
+        examination = identify_examination(description)
+        is_elsewhere = examination.is_far_from_liver and examination.coverage is not Coverage.LIVER
+        person = None if is_elsewhere else current_directory(self._registry).who_may_be(claim)
+        if person:
+            name = f"{sender} {instance_uid}.dcm".replace("/", "-")
+            study = study_uid or f"{person.patient_id} {tags.get('StudyDate')}"
+            arrival = Arrival(sender, name, data, person.patient_id, study, "Rows" in tags)
+            received.add(self._registry, arrival)
+        self._count(Connection.DICOM, sender, is_collected=bool(person))
+
+    def collect_hl7(self, data: bytes) -> None:
+        """Keep what a block of HL7 says about the registry's patients, or about their orders.
+
+        A laboratory may correct one of our patients' results to a stranger, or cancel it without
+        naming anyone. If that were dropped, the wrong result would go on counting.
+        """
+        registry = self._registry
+        registry.start_afresh()
+        for message in by_patient(data):
+            people = map(current_directory(registry).who_may_be, message.claims)
+            person = next(filter(None, people), None)
+            is_ours = bool(person) or received.knows_order(registry, message.revised_orders)
+            if is_ours:
+                name, patient_id = (
+                    f"{message.sender} {message.title}",
+                    person.patient_id if person else None,
+                )
+                received.add(
+                    registry,
+                    Arrival(
+                        message.sender, name, message.data, patient_id, order_refs=message.orders
+                    ),
+                )
+            self._count(Connection.HL7, message.sender, is_collected=is_ours)
+
+    def save_counts(self) -> None:
+        """Store the counts since last time. They wait in memory, to spare a write for each."""
+        with self._lock:
+            counts, self._unsaved = list(self._unsaved.values()), {}
+        if counts:
+            traffic.add(self._registry, counts)
+
+    def _count(self, connection: Connection, sender: str, *, is_collected: bool) -> None:
+        with self._lock:
+            counts = self._unsaved.setdefault(
+                (connection, sender), Traffic(str(connection), sender, utc_now())
+            )
+            counts.last_at = utc_now()
+            counts.collected += is_collected
+            counts.not_collected += not is_collected

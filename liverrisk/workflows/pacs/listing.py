@@ -1,0 +1,152 @@
+"""Ask the PACS which studies it has of a patient, and tell which are of the liver."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from pydicom import Dataset
+
+from liverrisk.connections.pacs import PacsError, PacsSession, ShutOutError
+from liverrisk.intake.cells.text import as_text
+from liverrisk.intake.identity.directory import Directory, DisputedError
+from liverrisk.intake.images.dicom_header import header_of
+from liverrisk.intake.questions import CellError
+from liverrisk.intake.text.examinations import Coverage, identify_examination
+from liverrisk.records.connections import PacsStudy
+from liverrisk.records.facts.findings import Modality
+from liverrisk.records.facts.patient import id_key
+from liverrisk.records.imports.identity import AliasKind, issuer_key
+from liverrisk.records.progress import Progress, with_progress
+from liverrisk.registry.connections import pacs_studies
+from liverrisk.registry.connections.pacs_studies import ListedStudy
+from liverrisk.registry.database import Registry
+from liverrisk.registry.facts import patients
+from liverrisk.registry.identity import identifiers
+from liverrisk.workflows.imports.identification import current_directory
+
+_SECONDS_BETWEEN_SEARCHES = 0.02
+_MODALITIES = {Modality.ULTRASOUND: "US", Modality.CT: "CT"}
+_DISPUTED = "The PACS has another name, date of birth or sex under this ID."
+
+
+@dataclass(frozen=True)
+class FoundStudy:
+    """A study that the PACS has under one of a patient's IDs."""
+
+    study: PacsStudy
+    doubt: str | None
+    """Why it may be someone else's. It names no patient."""
+
+    @property
+    def modality(self) -> Modality | None:
+        """Ultrasound or CT, by the PACS's codes or else the description. `None` for all else."""
+        named, codes = identify_examination(self.study.description).modality, self.study.modalities
+        fitting = (
+            each
+            for each, code in _MODALITIES.items()
+            if code in codes or (not codes and each is named)
+        )
+        return next(fitting, None)
+
+    @property
+    def is_of_liver(self) -> bool:
+        """Whether to fetch it unasked. A scanner may leave an ultrasound with no description.
+
+        Contrast ultrasound is left alone, since its images would be scored as if they were plain.
+        """
+        examination = identify_examination(self.study.description)
+        if self.modality is Modality.ULTRASOUND:
+            return (
+                examination.coverage is not Coverage.OTHER
+                and examination.modality is not Modality.CEUS
+            )
+        return self.modality is Modality.CT and examination.coverage is Coverage.LIVER
+
+    def as_listed(self, patient_key: int) -> ListedStudy:
+        study, is_ultrasound = self.study, self.modality is Modality.ULTRASOUND
+        return ListedStudy(
+            patient_key, study.study_uid, study.day, is_ultrasound, study.files, self.doubt
+        )
+
+
+class Searcher:
+    """Finds patients' studies, under their own IDs and those of the records merged into theirs."""
+
+    def __init__(self, registry: Registry, pacs: PacsSession) -> None:
+        self._registry, self._pacs = registry, pacs
+        self._directory = current_directory(registry)
+        self._other_ids: dict[str, list[str]] = defaultdict(list)
+        for old_id, kept_id in patients.merged_ids(registry):
+            self._other_ids[kept_id].append(old_id)
+        for each in identifiers.standing_aliases(registry):
+            is_ours = issuer_key(each.alias.issuer) in {"", *self._directory.issuers.ours}
+            if each.alias.kind is AliasKind.RECORD_NUMBER and is_ours:
+                self._other_ids[self._directory.find(each.id_key).patient_id].append(
+                    each.alias.value
+                )
+
+    def list_patient(self, patient_key: int, patient_id: str) -> list[FoundStudy]:
+        """All of a patient's studies. Those of the liver are noted in the registry."""
+        found = {}
+        for number in (patient_id, *self._other_ids.get(patient_id, ())):
+            for answer in self._pacs.studies_of(number):
+                if id_key(str(answer.get("PatientID") or "")) == id_key(number):
+                    found[answer.StudyInstanceUID] = _if_theirs(
+                        self._directory, _study(answer), patient_id
+                    )
+        theirs = list(filter(None, found.values()))
+        of_liver = [each.as_listed(patient_key) for each in theirs if each.is_of_liver]
+        pacs_studies.save_listing(self._registry, patient_key, of_liver)
+        return theirs
+
+    def list_all(
+        self, people: Sequence[tuple[int, str]], may_go_on: Callable[[], bool], progress: Progress
+    ) -> bool:
+        """List these patients, by key and ID, and return whether it got to the end.
+
+        A search that fails is noted for that patient. If every search fails, that is raised.
+        """
+        for person in with_progress(people, "Asking the PACS about each patient", progress):
+            if not may_go_on():
+                return False
+            began = time.monotonic()
+            try:
+                self._pacs.patiently(partial(self.list_patient, *person))
+            except ShutOutError:
+                raise
+            except PacsError as error:
+                self._pacs.test()
+                pacs_studies.save_listing(self._registry, person[0], [], str(error))
+            time.sleep(max(began + _SECONDS_BETWEEN_SEARCHES - time.monotonic(), 0))
+        return True
+
+
+def _study(answer: Dataset) -> PacsStudy:
+    header, codes = header_of(answer, []), answer.get("ModalitiesInStudy") or ()
+    files = str(answer.get("NumberOfStudyRelatedInstances"))
+    return PacsStudy(
+        study_uid=str(answer.StudyInstanceUID),
+        claim=header.claim,
+        day=header.day,
+        description=as_text(str(answer.get("StudyDescription") or "").replace("^", " ")),
+        modalities=frozenset([codes] if isinstance(codes, str) else codes),
+        files=int(files) if files.isdecimal() else None,
+    )
+
+
+def _if_theirs(directory: Directory, study: PacsStudy, patient_id: str) -> FoundStudy | None:
+    """`None` if the study is someone else's, as when the same number is another hospital's."""
+    try:
+        return (
+            FoundStudy(study, None)
+            if directory.identify(study.claim).patient_id == patient_id
+            else None
+        )
+    except DisputedError:
+        return FoundStudy(study, _DISPUTED)
+    except CellError as error:
+        if not error.question:
+            return None
+        return FoundStudy(study, f"{error.question.text} Say under Administration, Record numbers.")
