@@ -100,7 +100,7 @@ def test_a_pacs_archive_becomes_an_activated_fusion(page, url):
     expect(page.get_by_text("As predicted at the time")).to_be_visible()
 
     open_tab(page, "Images")
-    click(page, page.locator("button:has(img)").first)
+    press(page, "Look closer")
     viewer = page.get_by_role("group", name="Ultrasound viewer")
     page.wait_for_function(
         f"c => ({MEAN_LEVEL})(c) > 10", arg=viewer.locator("#now canvas").element_handle()
