@@ -106,7 +106,8 @@ def in_study(data: bytes, study: str, number: int, series: str = "", **tags: Any
     dataset.StudyInstanceUID, dataset.SeriesInstanceUID, dataset.SOPInstanceUID = (
         uid.generate_uid(entropy_srcs=[study, part]) for part in ("", f"/{series}", f"#{number}")
     )
-    dataset.update({"InstanceNumber": number, "StudyDescription": "US liver", **tags})
+    for name, value in {"InstanceNumber": number, "StudyDescription": "US liver", **tags}.items():
+        setattr(dataset, name, value)
     stream = io.BytesIO()
     dataset.save_as(stream, enforce_file_format=True)
     return stream.getvalue()

@@ -36,7 +36,6 @@ class Move:
     """A study that a PACS has been asked to send here, and what to do with each of its files."""
 
     study_uid: str
-    ae_title: str
     addresses: frozenset[str]
     keep: Callable[[bytes], None]
 
@@ -62,7 +61,6 @@ class DicomListener(Listener):
 
     def __init__(self, feed: DicomFeed, host: str, collect: Collect | None) -> None:
         self._feed, self._collect = feed, collect
-        self._senders = feed.senders if collect else {}
         self._port = _ports.setdefault(feed.port, _Port())
         self._entity = application_entity(feed.ae_title, _IDLE_SECONDS)
         self._entity.acse_timeout = 30
@@ -78,7 +76,7 @@ class DicomListener(Listener):
         super().close()
 
     def admits(self, address: str) -> bool:
-        return any(self._is_sender(title, address) for title in self._senders) or any(
+        return any(self._is_sender(title, address) for title in self._feed.senders) or any(
             address in move.addresses for move in list(self._port.moves.values())
         )
 
@@ -104,11 +102,12 @@ class DicomListener(Listener):
             )
 
     def _is_sender(self, title: str, address: str) -> bool:
-        return is_among(address, self._senders.get(title, ()))
+        return is_among(address, self._feed.senders.get(title, ()))
 
     def _moves_from(self, title: str, address: str) -> dict[str, Move]:
-        moves = list(self._port.moves.values())
-        return {m.study_uid: m for m in moves if m.ae_title == title and address in m.addresses}
+        """The awaited moves that this node may answer. A PACS may send from another of its own."""
+        moves, is_sender = list(self._port.moves.values()), self._is_sender(title, address)
+        return {each.study_uid: each for each in moves if is_sender or address in each.addresses}
 
     def _check_titles(self, event: evt.Event, address: str) -> None:
         """Reject an association unless its two AE titles are right. An error rejects it too."""
@@ -140,8 +139,8 @@ class DicomListener(Listener):
                 move.keep(data)
                 return SUCCESS
             if not (self._collect and self._is_sender(title, address)):
-                self.report(f"“{title}” sent a file that was not asked for, and is not a sender.")
-                return _NOT_AUTHORISED
+                self.report(f"“{title}” sent a file that was not asked for.")
+                return _NOT_AUTHORISED if self._collect else OUT_OF_RESOURCES
             self.wait_turn(address)
             self._collect(title, data)
         except (RefusedError, StorageError) as error:

@@ -1,6 +1,7 @@
 """A PACS that is searched by C-FIND and fetched from by C-GET or C-MOVE (PS3.4 annex C)."""
 
 import socket
+import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, timedelta
@@ -121,17 +122,36 @@ class DimsePacs(PacsSession):
             raise _failure(status, "request for a study")
         counts = ("Completed", "Warning", "Failed", "Remaining")
         promised = sum(int(status.get(f"NumberOf{each}Suboperations") or 0) for each in counts)
-        return max(promised - arrived, int(status.Status != SUCCESS and not promised > arrived))
+        return max(promised - arrived, int(status.Status != SUCCESS or not arrived))
 
     def _move(self, query: Dataset, keep: Keep) -> Dataset:
-        feed = self._settings.dicom
+        """Have the files sent to our listener. The PACS may say nothing until it has sent all."""
+        feed, association = self._settings.dicom, self._associated()
         assert feed is not None
-        self._associated()
         addresses = {str(each[4][0]) for each in socket.getaddrinfo(self._pacs.host, None)}
-        move = Move(query.StudyInstanceUID, str(self._pacs.ae_title), frozenset(addresses), keep)
+        sign_of_life, is_over = threading.Event(), threading.Event()
+
+        def keep_and_note(data: bytes) -> None:
+            keep(data)
+            sign_of_life.set()
+
+        def hang_up_if_silent() -> None:
+            while sign_of_life.wait(self._pacs.timeout_seconds) and not is_over.is_set():
+                sign_of_life.clear()
+            if not is_over.is_set():
+                self._hang_up()
+
+        move = Move(query.StudyInstanceUID, frozenset(addresses), keep_and_note)
         with awaiting(move, feed, feed.host or self._settings.server.host):
-            status, _ = self._ask("send_c_move", query, self._own_title, _MOVE)
-        return status
+            association.dimse_timeout = association.network_timeout = None
+            threading.Thread(target=hang_up_if_silent, daemon=True).start()
+            try:
+                return self._ask("send_c_move", query, self._own_title, _MOVE)[0]
+            finally:
+                is_over.set()
+                sign_of_life.set()
+                association.dimse_timeout = self._pacs.timeout_seconds
+                association.network_timeout = self._pacs.timeout_seconds
 
     def _ask(self, method: str, *arguments: object) -> tuple[Dataset, list[Dataset]]:
         """Send a request, and return its final status with the matches that came before it."""

@@ -68,7 +68,7 @@ class WebPacs(PacsSession):
         if not instance_uid:
             search = partial(self._client.search_for_instances, study_uid, series_uid)
             wanted = [str(each.SOPInstanceUID) for each in self._all(search, _INSTANCE_KEYS)]
-        missing = 0
+        missing = 0 if wanted else 1
         for each in wanted:
             stream = io.BytesIO()
             try:

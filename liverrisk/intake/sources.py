@@ -71,8 +71,11 @@ class Source:
     """Picked by the user, rather than found in a folder or archive."""
     path: Path | None = None
     """Where it is on this computer; `None` for an upload or a member of an archive."""
-    is_only_copy: bool = False
-    """Nobody may be able to bring it again, so it is kept even if it is refused."""
+    collected_for: str | None = None
+    """If a feed brought it, the ID of the patient whom it may be about, or else "".
+
+    Nobody may be able to bring it again, so it is kept even if it is refused.
+    """
 
     @classmethod
     def of_bytes(cls, name: str, data: bytes) -> "Source":

@@ -14,7 +14,7 @@ from liverrisk.registry.connections import received
 from liverrisk.registry.database import utc_now
 from liverrisk.registry.imports import past_imports
 from liverrisk.registry.storage import connection
-from liverrisk.workflows.admin import connections
+from liverrisk.workflows.admin import connections, patient_rights
 from liverrisk.workflows.connections import Connections
 from liverrisk.workflows.feeds.importing import import_received
 from liverrisk.workflows.imports import matching, waiting
@@ -168,3 +168,19 @@ def test_a_port_in_use_is_warned_of_until_it_is_free(registry, monkeypatch, tmp_
     second.close()
     assert connections.warnings(registry, [second], utc_now()) == []
     assert "turned away" not in errors()
+
+
+def test_erasure_takes_a_file_that_was_kept_as_damaged(registry, scanner):
+    with scanner() as send:
+        assert acknowledged(send(study("a", 1, Rows=5000))) == 1
+    import_now(registry)
+    assert (len(waiting.problems(registry)), len(registry.rows("FROM files"))) == (1, 1)
+    patient_rights.erase(registry, TESTER, "007", "Asked")
+    assert registry.rows("FROM files") == []
+
+
+@pytest.mark.parametrize(("description", "collected"), [("ECHO FOIE", 1), ("CEUS liver", 0)])
+def test_what_a_description_rules_out(registry, scanner, description, collected):
+    with scanner() as send:
+        send(study("a", 1, StudyDescription=description))
+    assert received.count(registry) == collected

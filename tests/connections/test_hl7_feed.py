@@ -204,3 +204,13 @@ def test_tls_with_the_senders_certificate(registry, feed, authority, tmp_path):
         assert send(port, oru(), tls=context) == ["AA"]
     import_now(registry)
     assert labs(registry) == AFP
+
+
+@pytest.mark.parametrize(("sender", "taken"), [("SOUTH", "20250304"), ("NORTH", "20251204")])
+def test_a_strangers_order_may_share_our_number(registry, feed, sender, taken):
+    with feed() as port:
+        send(port, oru())
+        import_now(registry)
+        whose = {"header": msh(sender=sender), "patient": pid("55501"), "order": obr(taken=taken)}
+        assert send(port, oru("9", "C", **whose)) == ["AA"]
+    assert received.count(registry) == 0

@@ -3,8 +3,11 @@
 import gc
 import json
 import socket
+import time
+from copy import deepcopy
 from dataclasses import replace
 from datetime import date, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 
@@ -23,10 +26,19 @@ from liverrisk.registry.imports import past_imports
 from liverrisk.workflows.admin import connections, patient_rights, refiling
 from liverrisk.workflows.imports import matching
 from liverrisk.workflows.models import ultrasound_training
-from liverrisk.workflows.pacs import archive, downloads, in_one_go, nightly, of_patient, originals
+from liverrisk.workflows.pacs import (
+    archive,
+    downloads,
+    in_one_go,
+    nightly,
+    of_patient,
+    originals,
+    storing,
+)
 from liverrisk.workflows.pacs.archive import Archive
 from liverrisk.workflows.pacs.archive_plan import Plan, plan_of
 from liverrisk.workflows.pacs.archive_progress import archive_progress
+from liverrisk.workflows.pacs.listing import Searcher
 from liverrisk.workflows.pacs.sessions import open_session
 from liverrisk.workflows.patient import corrections
 from liverrisk.workflows.patients import key_of
@@ -382,3 +394,45 @@ def test_the_command(registry, orthanc, connect):
     )
     assert cli("fetch", "--new", *db)[1]["studies"] == 0
     assert cli("fetch", "--hours", "late", *db)[0] == 2
+
+
+def test_an_issuer_does_not_become_ours_by_being_listed_first(registry, orthanc, connect):
+    connect()
+    orthanc.add(study("a", 1, IssuerOfPatientID="ELSEWHERE"))
+    with open_session() as pacs:
+        (answer,) = pacs.studies_of("007")
+    answers = [deepcopy(answer), deepcopy(answer)]
+    for each, issuer in zip(answers, ("ELSEWHERE", "HOSP"), strict=True):
+        each.IssuerOfPatientID, each.StudyInstanceUID = issuer, f"1.{len(issuer)}"
+    searcher = Searcher(registry, SimpleNamespace(studies_of=lambda _: answers))
+    assert all(each.doubt for each in searcher.list_patient(key_of(registry, "007"), "007"))
+
+
+def test_a_study_that_gives_no_file_is_not_fetched(registry, orthanc, connect, monkeypatch):
+    connect()
+    orthanc.add(study("a", 1, day=OLD))
+    count(registry)
+    monkeypatch.setattr(any_pacs.PacsSession, "retrieve", lambda *_: 0)
+    assert fetch_archive(registry).failures == ("The PACS sent no file of it.",)
+
+
+def test_a_study_that_cannot_be_imported_holds_up_no_other(registry, orthanc, connect, monkeypatch):
+    connect()
+    orthanc.add(study("a", 1, day=OLD) + study("b", 1, "A2", OLD))
+    count(registry)
+    save = storing.save
+
+    def fail_for_007(registry, preview, *rest):
+        assert "007" not in {each.patient_id for each in preview.images}
+        return save(registry, preview, *rest)
+
+    monkeypatch.setattr(storing, "save", fail_for_007)
+    assert (len(fetch_archive(registry).failures), images(registry)) == (1, {"A2": (1, 0)})
+
+
+def test_a_move_may_outlast_the_timeout_while_files_come(registry, orthanc, connect, monkeypatch):
+    connect("c-move", "timeout_seconds = 2")
+    orthanc.add(study("a", 6))
+    add = downloads.Spool.add
+    monkeypatch.setattr(downloads.Spool, "add", lambda *given: time.sleep(0.5) or add(*given))
+    assert fetch_patient(registry).counts.stored == 6

@@ -146,7 +146,7 @@ def test_an_earlier_result_sent_with_an_order_keeps_its_own_date(registry):
 @pytest.mark.parametrize("end", ["\r", ""])
 def test_joined_files_lose_no_message(registry, end):
     files = [oru(f"{day}", order=obr(f"R{day}", taken=f"2025030{day}")) for day in (1, 2, 3)]
-    files.insert(2, message(msh("ADT^A08"), pid()))
+    files.insert(2, message(msh("SIU^S12"), pid()))
     summary = send(registry, "".join(BOM + text.rstrip() + end for text in files))
     assert (summary.stored, summary.skipped, summary.refused) == (3, 1, [])
 
@@ -177,7 +177,6 @@ LISTED = {
     "an attached report": (oru("^AP^PDF^Base64^JVBERi0=", test="D", kind="ED"), "written report"),
     "a document": (message(msh("MDM^T02"), pid(), obx("HCC", test="T", kind="TX")), "report"),
     "a merge": (message(msh("ADT^A40"), pid(), "MRG|A2^^^HOSP^MR"), "merged patient “A2”"),
-    "a death": (message(msh("ADT^A08"), pid(more={29: "20250401", 30: "Y"})), "died on 2025-04-01"),
 }
 
 

@@ -86,3 +86,9 @@ def test_a_merge_is_proposed_until_an_administrator_makes_it(registry):
     assert (proposed_merges(registry), len(directory(registry))) == ([("T9", "007")], 3)
     refiling.merge(registry, TESTER, "T9", "007", "As the hospital has", TODAY)
     assert proposed_merges(registry) == waiting.problems(registry) == []
+
+
+@pytest.mark.parametrize(("event", "former"), [("A44", "A2^^^HOSP^MR"), ("A40", "007^^^HOSP")])
+def test_not_every_mrg_is_a_merge(registry, event, former):
+    assert adt(registry, fields={13: "0191"}, event=event, more=[f"MRG|{former}"]).refused == []
+    assert (proposed_merges(registry), history(registry).patient.phone) == ([], "0191")

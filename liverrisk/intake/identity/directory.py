@@ -8,6 +8,7 @@ but stops one if it disagrees with the registry. What a record says about its pa
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
@@ -24,6 +25,7 @@ ERASED_PATIENT = (
     "It is about a patient who was erased, so nothing of it was kept. An administrator can lift "
     "the erasure."
 )
+_INDEXES = ("_without_zeros", "_born_on")
 _DUMMY_DIGITS = re.compile(r"0*|(\d)\1{4,}")
 """What is typed when a number is not known: "none", "000" or "9999999999"."""
 
@@ -86,6 +88,13 @@ class Directory:
     """For the fingerprint of each image of a merged patient, the `id_key` that it carried."""
     deaths: dict[str, date | None] = field(default_factory=dict)
     """By patient id, the day of each recorded death, or `None` where that is not known."""
+
+    def for_looking_up(self) -> "Directory":
+        """A copy for any patient, so that this one learns nothing from what is looked up in it."""
+        indexes = {name: getattr(self, name) for name in _INDEXES}
+        copy = replace(self, chosen=None, new_aliases={}, issuers=deepcopy(self.issuers))
+        copy.__dict__.update(indexes)
+        return copy
 
     def identify(self, claim: Claim) -> Identity:
         """The patient that a record is about. Raises `CellError` if that is in any doubt."""
@@ -160,9 +169,8 @@ class Directory:
             return self.find(keys[0])
         if not claim.birth_date or is_placeholder(claim.name):
             return None
-        return next(
-            (e for e in self._born_on.get(claim.birth_date, ()) if not conflicts(e, claim)), None
-        )
+        named = (e for e in self._born_on.get(claim.birth_date, ()) if not is_placeholder(e.name))
+        return next((each for each in named if not conflicts(each, claim)), None)
 
     def check_not_erased(self, claim: Claim) -> None:
         """Raise `ErasedError` if the record is about an erased patient.
@@ -194,7 +202,7 @@ class Directory:
         by_id = {person.patient_id: person for person in people}
         self.people = {key: by_id.get(old.patient_id, old) for key, old in self.people.items()}
         self.people |= {id_key(patient_id): person for patient_id, person in by_id.items()}
-        for index in ("_without_zeros", "_born_on"):
+        for index in _INDEXES:
             self.__dict__.pop(index, None)
 
     def note_aliases(self, key: str, claim: Claim) -> None:
@@ -303,10 +311,10 @@ class Directory:
 
     @cached_property
     def _born_on(self) -> dict[date, list[Identity]]:
-        """The patients who have both a name and a date of birth, by that date."""
+        """The patients who have a date of birth, by that date."""
         born = defaultdict(list)
         for person in self.people.values():
-            if person.birth_date and not is_placeholder(person.name):
+            if person.birth_date:
                 born[person.birth_date].append(person)
         return born
 

@@ -1,5 +1,7 @@
 """The images whose original files were left in the PACS."""
 
+import json
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from liverrisk.records.connections import PacsReference
@@ -26,6 +28,14 @@ def find(registry: Registry, sha256: str) -> LeftInPacs | None:
         f"SELECT {_COLUMNS} FROM images WHERE sha256 = ? AND instance_uid IS NOT NULL GROUP BY ALL"
     )
     return next(iter(_files(registry, query, sha256)), None)
+
+
+def any_other(registry: Registry, study_uids: Collection[str]) -> LeftInPacs | None:
+    """One file at random, of a study that is not among these."""
+    query = f"""SELECT {_COLUMNS} FROM (
+        FROM current_images WHERE study_uid NOT IN (SELECT unnest(?::JSON::TEXT[]))
+        ORDER BY random() LIMIT 1) GROUP BY ALL"""
+    return next(iter(_files(registry, query, json.dumps(list(study_uids)))), None)
 
 
 def count_unscored(registry: Registry, model_version: str) -> int:

@@ -102,10 +102,14 @@ def due_in_archive(registry: Registry, since: date | None, most_patients: int) -
 
 
 def due_tonight(registry: Registry, since: date, started_at: datetime) -> list[ListedStudy]:
-    """The due studies from that day on, which have not been tried since the night's start."""
+    """The due studies from that day on, which have not been tried since the night's start.
+
+    One whose size the PACS does not give may have been growing, if it was fetched when new.
+    """
     found = registry.rows(
         f"""SELECT {_LISTED} FROM {_CURRENT}
-            WHERE date >= ? AND {_IS_DUE} AND coalesce(tried_at < ?, true)
+            WHERE date >= ? AND doubt IS NULL AND coalesce(tried_at < ?, true)
+                AND ({_IS_DUE} OR files IS NULL AND tried_at < date + 2)
             ORDER BY date DESC, patient_key, study_uid""",
         since,
         started_at,
@@ -146,10 +150,11 @@ def failures(registry: Registry) -> list[tuple[str, date | None, str]]:
 
 
 def doubts(registry: Registry, since: date | None) -> list[tuple[str, date | None, str]]:
-    """The patient's ID, the date and the reason, for each study that the archive passes over."""
+    """The patient's ID, the date and the reason, for each study that is passed over."""
     return registry.rows(
         f"""SELECT patient_id, date, doubt FROM {_CURRENT}
-            WHERE {_IN_ARCHIVE} AND {_IS_DUE} AND doubt IS NOT NULL ORDER BY 1, 2""",
+            WHERE coalesce(date >= $1::DATE, true) AND {_IS_DUE} AND doubt IS NOT NULL
+            ORDER BY 2 DESC, 1""",
         since,
     )
 

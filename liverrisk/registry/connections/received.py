@@ -4,10 +4,11 @@ import hashlib
 import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 
 from liverrisk.registry.database import Registry, utc_now
 
+_SAME_ORDER_DAYS = 30
 _MOST_MESSAGES, _MOST_MESSAGE_BYTES = 5000, 100_000_000
 
 
@@ -36,6 +37,7 @@ class Received:
     size: int
     sha256: str
     content: bytes | None
+    patient_id: str
 
     @property
     def hash(self) -> str:
@@ -43,7 +45,7 @@ class Received:
         return f"received {self.received_id}"
 
 
-_COLUMNS = "received_id, sender, study_uid, name, size, sha256, content"
+_COLUMNS = "received_id, sender, study_uid, name, size, sha256, content, coalesce(patient_id, '')"
 
 
 def add(registry: Registry, arrival: Arrival) -> None:
@@ -97,7 +99,8 @@ def groups_due(
 def of_group(registry: Registry, sender: str, study_uid: str | None) -> list[Received]:
     """A study's files, or as many of a sender's oldest messages as make one import."""
     found = registry.rows(
-        f"""SELECT {_COLUMNS} FROM received SEMI JOIN (
+        f"""SELECT {_COLUMNS}
+            FROM received LEFT JOIN patients USING (patient_key) SEMI JOIN (
                 SELECT received_id FROM received
                 WHERE sender = ? AND study_uid IS NOT DISTINCT FROM ?
                 WINDOW so_far AS (ORDER BY received_id)
@@ -133,14 +136,21 @@ def import_of_study(registry: Registry, study_uid: str) -> int | None:
     return None if account_id is None else int(account_id)
 
 
-def knows_order(registry: Registry, order_refs: Collection[str]) -> bool:
-    """Whether a result or a report has one of these order numbers, whether stored or waiting."""
+def knows_order(
+    registry: Registry, order_refs: Collection[str], sender: str, facility: str, day: date | None
+) -> bool:
+    """Whether one of these order numbers is that of a result or report, stored or waiting.
+
+    Laboratories reuse each other's numbers and their own, so it must be theirs, and near `day`.
+    """
     return bool(order_refs) and bool(
         registry.rows(
             f"""SELECT 1 FROM (
-                    SELECT order_ref FROM labs UNION ALL SELECT accession FROM reports
-                    UNION ALL SELECT unnest(order_refs) FROM received)
-                WHERE order_ref IN ({", ".join("?" * len(order_refs))}) LIMIT 1""",
-            *order_refs,
+                    SELECT order_ref, date FROM labs WHERE compatible(message_sender, nullif(?, ''))
+                    UNION ALL SELECT accession, date FROM reports
+                    UNION ALL SELECT unnest(order_refs), NULL FROM received WHERE sender = ?)
+                WHERE coalesce(abs(date - ?::DATE) <= {_SAME_ORDER_DAYS}, true)
+                    AND order_ref IN ({", ".join("?" * len(order_refs))}) LIMIT 1""",
+            *(facility, sender, day, *order_refs),
         )
     )

@@ -139,7 +139,7 @@ def unscored_files(registry: Registry, model_version: str) -> dict[str, int]:
 
 
 def removed(registry: Registry, fingerprints: Collection[str]) -> set[str]:
-    """Of these fingerprints, none of which stands, those that were stored once."""
+    """Those of these fingerprints that were stored once, and no longer stand."""
     if not fingerprints:
         return set()
     found = registry.rows(
@@ -147,7 +147,7 @@ def removed(registry: Registry, fingerprints: Collection[str]) -> set[str]:
                 AND fingerprint IN (SELECT unnest(?::JSON::TEXT[]))""",
         json.dumps(list(fingerprints)),
     )
-    return {fingerprint for (fingerprint,) in found}
+    return {fingerprint for (fingerprint,) in found} - owners(registry, fingerprints).keys()
 
 
 def texture(registry: Registry, image: ImageId, model_version: str) -> list[float] | None:

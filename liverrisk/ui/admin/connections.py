@@ -11,7 +11,7 @@ from liverrisk.records.connections import Connection
 from liverrisk.settings.connections import DicomFeed, Pacs
 from liverrisk.ui.common.markdown import plain
 from liverrisk.ui.common.page import Clinic, counted, finish_change, showing_refusals
-from liverrisk.ui.pacs.problems import show_failures
+from liverrisk.ui.pacs.problems import show_doubts, show_failures
 from liverrisk.ui.server.startup import running_server
 from liverrisk.workflows.admin import connections
 from liverrisk.workflows.admin.connections import local_time
@@ -132,6 +132,7 @@ def _show_pacs(clinic: Clinic, pacs: Pacs) -> None:
             finish_change("New studies are being fetched in the background.")
         st.page_link("pages/archive.py", label="The archive", icon=":material/inventory_2:")
     show_failures(clinic, archive_progress.failures(clinic.registry))
+    show_doubts(clinic, archive_progress.recent_doubts(clinic.registry, clinic.today))
 
 
 def _show_cluster(clinic: Clinic, scheduler: str) -> None:

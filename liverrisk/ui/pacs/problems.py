@@ -25,7 +25,7 @@ def show_failures(clinic: Clinic, failures: list[Problem]) -> None:
 
 
 def show_doubts(clinic: Clinic, doubts: list[Problem]) -> None:
-    """List the studies that the archive passes over because they may be someone else's."""
+    """List the studies that are passed over because they may be someone else's."""
     if not doubts:
         return
     with st.expander(f"Passed over, since they may be someone else's: {len(doubts):,}"):

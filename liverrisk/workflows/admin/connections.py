@@ -73,9 +73,10 @@ def _pacs_warnings(registry: Registry, now_utc: datetime) -> Iterator[str]:
             due = local_time(night.started_at)
             yield f"New studies were due to be fetched from the PACS at {due}, and still are."
     since = recent_from(now_utc.date())
-    if failed := sum(bool(day and day >= since) for _, day, _ in pacs_studies.failures(registry)):
-        studies = "1 recent study" if failed == 1 else f"{failed:,} recent studies"
-        yield f"{studies} could not be fetched whole from the PACS."
+    failed, doubted = pacs_studies.failures(registry), pacs_studies.doubts(registry, since)
+    if keys := {patient_id for patient_id, day, _ in failed + doubted if (day or since) >= since}:
+        patients = "1 patient" if len(keys) == 1 else f"{len(keys):,} patients"
+        yield f"Recent studies of {patients} may be missing, since the PACS failed or was in doubt."
 
 
 def test_feed(registry: Registry, actor: Actor, feed: Feed) -> str:

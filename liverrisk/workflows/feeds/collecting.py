@@ -4,6 +4,7 @@ Of anyone else's files and messages, only a count is kept: they never reach the 
 """
 
 import io
+import re
 import threading
 
 from liverrisk.intake.cells.text import as_text
@@ -12,6 +13,7 @@ from liverrisk.intake.messages.hl7v2.addressing import by_patient
 from liverrisk.intake.text.examinations import Coverage, identify_examination
 from liverrisk.records.connections import Connection
 from liverrisk.records.errors import RefusedError
+from liverrisk.records.facts.findings import Modality
 from liverrisk.registry.connections import received, traffic
 from liverrisk.registry.connections.received import Arrival
 from liverrisk.registry.connections.traffic import Traffic
@@ -28,7 +30,7 @@ class Collector:
         self._lock = threading.Lock()
 
     def collect_dicom(self, sender: str, data: bytes) -> None:
-        """Keep a DICOM file, unless it is a stranger's or its study cannot show the liver."""
+        """Keep a DICOM file, unless it is a stranger's or an image that would be misread."""
         self._registry.start_afresh()
         try:
             tags = read_tags(io.BytesIO(data))
@@ -39,13 +41,13 @@ class Collector:
             )
         except Exception as error:  # pydicom fails in many ways.
             raise RefusedError("Its header cannot be read.") from error
-        examination = identify_examination(description)
-        is_elsewhere = examination.is_far_from_liver and examination.coverage is not Coverage.LIVER
-        person = None if is_elsewhere else current_directory(self._registry).who_may_be(claim)
+        is_image = "Rows" in tags
+        is_unwanted = is_image and _would_be_misread(description)
+        person = None if is_unwanted else current_directory(self._registry).who_may_be(claim)
         if person:
             name = f"{sender} {instance_uid}.dcm".replace("/", "-")
             study = study_uid or f"{person.patient_id} {tags.get('StudyDate')}"
-            arrival = Arrival(sender, name, data, person.patient_id, study, "Rows" in tags)
+            arrival = Arrival(sender, name, data, person.patient_id, study, is_image)
             received.add(self._registry, arrival)
         self._count(Connection.DICOM, sender, is_collected=bool(person))
 
@@ -60,7 +62,9 @@ class Collector:
         for message in by_patient(data):
             people = map(current_directory(registry).who_may_be, message.claims)
             person = next(filter(None, people), None)
-            is_ours = bool(person) or received.knows_order(registry, message.revised_orders)
+            is_ours = bool(person) or received.knows_order(
+                registry, message.revised_orders, message.sender, message.facility, message.day
+            )
             if is_ours:
                 name, patient_id = (
                     f"{message.sender} {message.title}",
@@ -89,3 +93,13 @@ class Collector:
             counts.last_at = utc_now()
             counts.collected += is_collected
             counts.not_collected += not is_collected
+
+
+def _would_be_misread(study_description: str) -> bool:
+    """Whether a study's images are far from the liver, or of contrast ultrasound.
+
+    Either could be scored as plain liver. "Echo" alone may be a word for any ultrasound.
+    """
+    examination = identify_examination(re.sub(r"(?i)\becho\b", "", study_description))
+    is_elsewhere = examination.is_far_from_liver and examination.coverage is not Coverage.LIVER
+    return is_elsewhere or examination.modality is Modality.CEUS

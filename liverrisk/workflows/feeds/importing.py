@@ -55,7 +55,7 @@ def _import(registry: Registry, sender: str, study_uid: str | None, today: date)
 
 def _source(registry: Registry, item: Received) -> Source:
     if item.content is None:
-        source = stored_source(registry, item.name, item.size, item.sha256)
+        source = stored_source(registry, item.name, item.size, item.sha256, item.patient_id)
     else:
         source = Source.of_bytes(item.name, item.content)
-    return replace(source, chosen=False, is_only_copy=True)
+    return replace(source, chosen=False, collected_for=item.patient_id)

@@ -65,9 +65,13 @@ def directory_for(registry: Registry, chosen: str | None, answers: Answers) -> D
     return Directory(people, chosen, holders, issuers, erased, deaths=died)
 
 
-@cached_until_change(Scope.FACTS)
 def current_directory(registry: Registry) -> Directory:
     """A directory for looking patients up outside an import, with the clinic's saved answers."""
+    return _shared_directory(registry).for_looking_up()
+
+
+@cached_until_change(Scope.FACTS)
+def _shared_directory(registry: Registry) -> Directory:
     return directory_for(registry, None, saved_answers(registry, EVERY_SOURCE))
 
 

@@ -9,7 +9,6 @@ import json
 import uuid
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path, PurePath
@@ -71,13 +70,16 @@ def open_files(registry: Registry, preview: Preview, notes: Sequence[Note]) -> O
     `notes` are the refused files. The bytes of those that wait for an answer are stored.
     """
     listed_sizes = open_items.file_sizes(registry)
-    found, directory = OpenFiles(), _for_looking_up(preview.directory)
+    found, directory = OpenFiles(), preview.directory.for_looking_up()
     found.digests_read = {
         digest for each in preview.files if each.size in listed_sizes and (digest := _digest(each))
     }
 
     def add(kind: ItemKind, note: Note, place: str, file: str, source: Source | None) -> None:
         patient = _patient_of(directory, note.patient_id)
+        is_collected = source is not None and source.collected_for is not None
+        if source and patient is None:  # So that erasing them takes it too.
+            patient = _patient_of(directory, source.collected_for or "")
         if not note.is_kept or patient is _ERASED:
             return
         item = {
@@ -94,7 +96,7 @@ def open_files(registry: Registry, preview: Preview, notes: Sequence[Note]) -> O
         if note.question and source:
             found.questions.append(note.question)
             item["question_key"] = note.question.key
-        if source and (note.question or (source.is_only_copy and kind is ItemKind.REFUSED)):
+        if source and (note.question or (is_collected and kind is ItemKind.REFUSED)):
             with source.open() as stream:
                 item["sha256"] = registry.files.put(stream)
         found.items.append(item)
@@ -184,9 +186,10 @@ def reopen(
         tables.append(KeptTable(places[own[0]], brought_in[own[0]], sheet, setting["answers"]))
 
     whole = items[items["table_id"].isna() & (items["kind"] != ItemKind.NOTICE)]
+    stored = whole.dropna(subset="sha256").fillna({"patient_id": ""})
     files = [
-        (stored_source(registry, each["place"], each["size"], each["sha256"]), each["file"])
-        for each in whole.dropna(subset="sha256").to_dict("records")
+        (stored_source(registry, *about), file)
+        for file, *about in stored[["file", "place", "size", "sha256", "patient_id"]].to_numpy()
     ]
     if inbox_folder:
         files += _still_in_inbox(registry, inbox_folder, whole[whole["sha256"].isna()])
@@ -311,7 +314,7 @@ def _setting(draft: TableDraft) -> str:
 
 def _patients_in(directory: Directory, table: Table, grid: pd.DataFrame) -> pd.Series:
     """For each row its patient's id, `None` if that is not known, or `_ERASED`."""
-    chosen_id, directory = directory.chosen, _for_looking_up(directory)
+    chosen_id, directory = directory.chosen, directory.for_looking_up()
     roles = [column.role for column in table.columns]
     if "patient_id" in roles:
         codes, cells = pd.factorize(grid[roles.index("patient_id")].to_numpy())
@@ -329,11 +332,6 @@ def _patients_in(directory: Directory, table: Table, grid: pd.DataFrame) -> pd.S
         erased = [cell for cell in cells if _patient_of(directory, cell) is _ERASED]
         patients[grid.isin(erased).any(axis=1).to_numpy()] = _ERASED
     return pd.Series(patients, grid.index)
-
-
-def _for_looking_up(directory: Directory) -> Directory:
-    """A copy, so that the import learns nothing from the identifiers of what it refused."""
-    return replace(directory, chosen=None, new_aliases={}, issuers=deepcopy(directory.issuers))
 
 
 def _patient_of(directory: Directory, cell: Cell) -> object:
@@ -363,9 +361,9 @@ def _digest(source: Source) -> str | None:
     return digest.hexdigest()
 
 
-def stored_source(registry: Registry, name: str, size: int, sha256: str) -> Source:
+def stored_source(registry: Registry, name: str, size: int, sha256: str, patient_id: str) -> Source:
     """A file to import whose bytes are in the registry already, and maybe nowhere else."""
-    return Source(name, size, lambda: registry.files.find(sha256).open(), is_only_copy=True)
+    return Source(name, size, lambda: registry.files.find(sha256).open(), collected_for=patient_id)
 
 
 def _still_in_inbox(

@@ -11,7 +11,7 @@ from datetime import date, timedelta
 from functools import partial
 from itertools import chain
 
-from liverrisk.connections.pacs import PacsSession
+from liverrisk.connections.pacs import PacsError, PacsSession
 from liverrisk.intake.sources import Source
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.progress import Progress, ignore_progress
@@ -24,7 +24,7 @@ from liverrisk.registry.storage.connection import check_room
 from liverrisk.registry.storage.copying import needed_bytes
 from liverrisk.ultrasound.version import model_version
 from liverrisk.workflows.pacs.archive_plan import Plan
-from liverrisk.workflows.pacs.downloads import ULTRASOUND_SERIES, Download, Downloader, Spool
+from liverrisk.workflows.pacs.downloads import Download, Downloader, Spool
 from liverrisk.workflows.pacs.listing import Searcher
 from liverrisk.workflows.pacs.originals import checked, fetch_again
 from liverrisk.workflows.pacs.sessions import pacs_settings
@@ -110,6 +110,8 @@ class Archive:
             self._check_room()
             spool = Spool(self._downloader.folder)
             pairs = [(file, self._fetch_again(file, spool)) for file in files]
+            if not any(source for _, source in pairs):
+                self._check_sends_others(files)
             for file, panes in zip(files, scoring.side_by_side(measured, pairs), strict=True):
                 scoring.save_every_pane(self.registry, file.sha256, panes, file.panes)
             done += len(files)
@@ -119,12 +121,18 @@ class Archive:
     @property
     def _downloader(self) -> Downloader:
         folder = self.registry.connection.path.parent
-        return Downloader(self.pacs, folder, ULTRASOUND_SERIES, self.plan.files_per_minute)
+        return Downloader(self.pacs, folder, recent_from(self.today), self.plan.files_per_minute)
 
     def _fetch_again(self, file: LeftInPacs, spool: Spool) -> Source | None:
         began, source = time.monotonic(), fetch_again(self.pacs, file)
         self._downloader.keep_to_rate(began, 1)
         return source and spool.add(source.name, source.read())
+
+    def _check_sends_others(self, unsent: list[LeftInPacs]) -> None:
+        """Raise `PacsError` if the PACS sends no other study either, so that it is at fault."""
+        other = left_in_pacs.any_other(self.registry, {e.reference.study_uid for e in unsent})
+        if other and not fetch_again(self.pacs, other):
+            raise PacsError("The PACS sends none of the archived images that are asked for.")
 
     def _check_room(self) -> None:
         """Stop while the disk still has room for the clinic's own work, and for a backup."""

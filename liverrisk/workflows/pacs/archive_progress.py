@@ -89,6 +89,11 @@ def failures(registry: Registry) -> list[Problem]:
     return pacs_studies.failures(registry)
 
 
+def recent_doubts(registry: Registry, today: date) -> list[Problem]:
+    """The recent studies that each night passes over, since they may be someone else's."""
+    return pacs_studies.doubts(registry, recent_from(today))
+
+
 def try_failures_again(registry: Registry, actor: Actor) -> None:
     actor.require(Role.ADMINISTRATOR)
     pacs_studies.forget_failures(registry)

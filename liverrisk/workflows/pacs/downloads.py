@@ -7,6 +7,7 @@ import time
 import weakref
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from functools import partial
 from pathlib import Path
 
@@ -16,9 +17,8 @@ from liverrisk.records.streams import stream_of
 from liverrisk.registry.connections.pacs_studies import ListedStudy
 from liverrisk.registry.storage.connection import check_room
 
-ULTRASOUND_SERIES = ("US",)
-USED_SERIES = ("US", "CT", "SR", "DOC")
-"""The modalities of the series that are fetched: images, and reports."""
+_OLD_SERIES, _RECENT_SERIES = ("US", ""), ("US", "CT", "SR", "DOC", "")
+"""The modalities of the series that are fetched. A PACS need not give one."""
 _FILES_IN_LOT, _MOST_FILES_IN_LOT, _MOST_BYTES_IN_LOT = 100, 500, 1_000_000_000
 _FAILURES_IN_A_ROW = 5
 
@@ -55,14 +55,19 @@ class Download:
     files: dict[str, Source] = field(default_factory=dict)
     failure: str | None = None
 
+    @property
+    def hash(self) -> str:
+        """The name under which attempts at importing it are counted."""
+        return hashlib.blake2b(self.study.study_uid.encode(), digest_size=16).hexdigest()
+
 
 @dataclass(frozen=True)
 class Downloader:
-    """Fetches the series of these `modalities`, into spools in `folder`."""
+    """Fetches studies into spools in `folder`. Of one before `recent_from`, only the ultrasound."""
 
     pacs: PacsSession
     folder: Path
-    modalities: Collection[str]
+    recent_from: date = date.min
     files_per_minute: float | None = None
 
     def download(self, study: ListedStudy, spool: Spool) -> Download:
@@ -79,7 +84,11 @@ class Downloader:
                 found.files[sha256] = spool.add(name, data)
 
         try:
-            found.failure = self._retrieve(study.study_uid, keep)
+            is_old = (study.day or date.min) < self.recent_from
+            failure = self._retrieve(
+                study.study_uid, _OLD_SERIES if is_old else _RECENT_SERIES, keep
+            )
+            found.failure = failure or (None if found.files else "The PACS sent no file of it.")
         except ShutOutError:
             raise
         except PacsError as error:
@@ -119,13 +128,15 @@ class Downloader:
                 raise
         yield lot
 
-    def _retrieve(self, study_uid: str, keep: Callable[[bytes], None]) -> str | None:
+    def _retrieve(
+        self, study_uid: str, modalities: Collection[str], keep: Callable[[bytes], None]
+    ) -> str | None:
         """Fetch each wanted series, and say what is missing, if anything is."""
         pacs, missing, refusals = self.pacs, 0, []
         if not (series := pacs.patiently(partial(pacs.series_of, study_uid))):
             raise PacsError("The PACS lists no series in it.")
         for series_uid, modality in series.items():
-            if modality in (*self.modalities, ""):
+            if modality in modalities:
                 try:
                     missing += pacs.patiently(partial(pacs.retrieve, keep, study_uid, series_uid))
                 except (InterruptedPacsError, ShutOutError):

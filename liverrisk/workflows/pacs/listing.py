@@ -15,6 +15,7 @@ from liverrisk.intake.images.dicom_header import header_of
 from liverrisk.intake.questions import CellError
 from liverrisk.intake.text.examinations import Coverage, identify_examination
 from liverrisk.records.connections import PacsStudy
+from liverrisk.records.errors import StorageError
 from liverrisk.records.facts.findings import Modality
 from liverrisk.records.facts.patient import id_key
 from liverrisk.records.imports.identity import AliasKind, issuer_key
@@ -24,6 +25,7 @@ from liverrisk.registry.connections.pacs_studies import ListedStudy
 from liverrisk.registry.database import Registry
 from liverrisk.registry.facts import patients
 from liverrisk.registry.identity import identifiers
+from liverrisk.workflows.imports.drafts import failure_reason
 from liverrisk.workflows.imports.identification import current_directory
 
 _SECONDS_BETWEEN_SEARCHES = 0.02
@@ -41,28 +43,23 @@ class FoundStudy:
 
     @property
     def modality(self) -> Modality | None:
-        """Ultrasound or CT, by the PACS's codes or else the description. `None` for all else."""
+        """Ultrasound or CT, by the PACS's codes or else the description. `None` for all else.
+
+        That includes contrast ultrasound, whose images would be scored as if they were plain.
+        """
         named, codes = identify_examination(self.study.description).modality, self.study.modalities
-        fitting = (
-            each
-            for each, code in _MODALITIES.items()
-            if code in codes or (not codes and each is named)
-        )
-        return next(fitting, None)
+        fitting = [each for each, code in _MODALITIES.items() if code in codes]
+        if named is Modality.CEUS or not codes:
+            fitting = [each for each in _MODALITIES if each is named]
+        return next(iter(fitting), None)
 
     @property
     def is_of_liver(self) -> bool:
-        """Whether to fetch it unasked. A scanner may leave an ultrasound with no description.
-
-        Contrast ultrasound is left alone, since its images would be scored as if they were plain.
-        """
-        examination = identify_examination(self.study.description)
+        """Whether to fetch it unasked. A scanner may leave an ultrasound with no description."""
+        coverage = identify_examination(self.study.description).coverage
         if self.modality is Modality.ULTRASOUND:
-            return (
-                examination.coverage is not Coverage.OTHER
-                and examination.modality is not Modality.CEUS
-            )
-        return self.modality is Modality.CT and examination.coverage is Coverage.LIVER
+            return coverage is not Coverage.OTHER
+        return self.modality is Modality.CT and coverage is Coverage.LIVER
 
     def as_listed(self, patient_key: int) -> ListedStudy:
         study, is_ultrasound = self.study, self.modality is Modality.ULTRASOUND
@@ -89,14 +86,16 @@ class Searcher:
 
     def list_patient(self, patient_key: int, patient_id: str) -> list[FoundStudy]:
         """All of a patient's studies. Those of the liver are noted in the registry."""
-        found = {}
-        for number in (patient_id, *self._other_ids.get(patient_id, ())):
-            for answer in self._pacs.studies_of(number):
-                if id_key(str(answer.get("PatientID") or "")) == id_key(number):
-                    found[answer.StudyInstanceUID] = _if_theirs(
-                        self._directory, _study(answer), patient_id
-                    )
-        theirs = list(filter(None, found.values()))
+        studies = {
+            str(answer.StudyInstanceUID): _study(answer)
+            for number in (patient_id, *self._other_ids.get(patient_id, ()))
+            for answer in self._pacs.studies_of(number)
+            if id_key(str(answer.get("PatientID") or "")) == id_key(number)
+        }
+        for each in studies.values():  # So that it cannot matter which issuer is listed first.
+            self._directory.issuers.survey(each.claim.identifiers)
+        found = (_if_theirs(self._directory, each, patient_id) for each in studies.values())
+        theirs = list(filter(None, found))
         of_liver = [each.as_listed(patient_key) for each in theirs if each.is_of_liver]
         pacs_studies.save_listing(self._registry, patient_key, of_liver)
         return theirs
@@ -114,11 +113,12 @@ class Searcher:
             began = time.monotonic()
             try:
                 self._pacs.patiently(partial(self.list_patient, *person))
-            except ShutOutError:
+            except (ShutOutError, StorageError):
                 raise
-            except PacsError as error:
+            except Exception as error:
                 self._pacs.test()
-                pacs_studies.save_listing(self._registry, person[0], [], str(error))
+                reason = str(error) if isinstance(error, PacsError) else failure_reason(error)
+                pacs_studies.save_listing(self._registry, person[0], [], reason)
             time.sleep(max(began + _SECONDS_BETWEEN_SEARCHES - time.monotonic(), 0))
         return True
 

@@ -12,7 +12,7 @@ from liverrisk.records.progress import Progress, ignore_progress
 from liverrisk.registry.connections import pacs_runs, pacs_studies
 from liverrisk.registry.connections.pacs_runs import Night
 from liverrisk.registry.database import Registry, utc_now
-from liverrisk.workflows.pacs.downloads import USED_SERIES, Downloader
+from liverrisk.workflows.pacs.downloads import Downloader
 from liverrisk.workflows.pacs.listing import Searcher
 from liverrisk.workflows.pacs.sessions import pacs_settings
 from liverrisk.workflows.pacs.storing import PACS_ACTOR, Fetched, store
@@ -70,7 +70,7 @@ def fetch_new_studies(
     if not Searcher(registry, pacs).list_all(people, may_go_on, progress):
         return fetched
     due = pacs_studies.due_tonight(registry, since, started_at)
-    downloader = Downloader(pacs, registry.connection.path.parent, USED_SERIES)
+    downloader = Downloader(pacs, registry.connection.path.parent)
     for lot in downloader.in_lots(due, may_go_on):
         for each in lot:  # Each is an import, so that it can be withdrawn by itself.
             fetched += store(registry, PACS_ACTOR, [each], "A new study from the PACS", today)

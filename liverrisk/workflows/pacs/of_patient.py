@@ -7,7 +7,7 @@ from liverrisk.records.access import Actor, Role
 from liverrisk.records.facts.patient import id_key
 from liverrisk.registry.connections import pacs_studies
 from liverrisk.registry.database import Registry
-from liverrisk.workflows.pacs.downloads import USED_SERIES, Downloader, Spool
+from liverrisk.workflows.pacs.downloads import Downloader, Spool
 from liverrisk.workflows.pacs.listing import FoundStudy, Searcher
 from liverrisk.workflows.pacs.sessions import open_session
 from liverrisk.workflows.pacs.storing import Fetched, store
@@ -40,8 +40,6 @@ def fetch_studies(
     key, folder, fetched = key_of(registry, patient_id), registry.connection.path.parent, Fetched()
     with open_session() as pacs:
         for each in studies:
-            download = Downloader(pacs, folder, USED_SERIES).download(
-                each.as_listed(key), Spool(folder)
-            )
+            download = Downloader(pacs, folder).download(each.as_listed(key), Spool(folder))
             fetched += store(registry, actor, [download], "A study from the PACS", today)
     return fetched

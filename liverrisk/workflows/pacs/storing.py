@@ -14,6 +14,7 @@ from liverrisk.registry.database import Registry
 from liverrisk.registry.facts import images
 from liverrisk.workflows.imports.drafts import Choices, Preview
 from liverrisk.workflows.imports.image_filing import ImageDraft
+from liverrisk.workflows.imports.perseverance import Perseverance
 from liverrisk.workflows.imports.preview import prepare
 from liverrisk.workflows.imports.saving import save
 from liverrisk.workflows.pacs.downloads import Download
@@ -51,8 +52,29 @@ def store(
 ) -> Fetched:
     """Import a lot of studies, and then note each as fetched or failed.
 
-    An image from before `keep_originals_from` is scored now, and its file is not stored.
+    An image from before `keep_originals_from` is scored now, and its file is not stored. A study
+    that cannot be imported fails by itself.
     """
+    results: list[Fetched] = []
+
+    def import_part(part: Sequence[Download]) -> None:
+        results.append(_import(registry, actor, part, label, today, keep_originals_from))
+
+    def give_up(download: Download, reason: str) -> None:
+        import_part([Download(download.study, failure=reason)])
+
+    Perseverance(registry, import_part, give_up).import_all(lot)
+    return sum(results, Fetched())
+
+
+def _import(
+    registry: Registry,
+    actor: Actor,
+    lot: Sequence[Download],
+    label: str,
+    today: date,
+    keep_originals_from: date,
+) -> Fetched:
     failures = tuple(each.failure for each in lot if each.failure)
     fetched = Fetched(len(lot) - len(failures), failures)
     files = {sha256: source for each in lot for sha256, source in each.files.items()}

@@ -28,6 +28,7 @@ class Addressed:
     data: bytes
     sender: str
     """The application and facility in its header."""
+    facility: str
     title: str
     """Its type and control ID, by which its sender can find it."""
     claims: list[Claim]
@@ -36,6 +37,8 @@ class Addressed:
     """The numbers of its orders."""
     revised_orders: set[str]
     """Those of the orders in which it corrects, deletes or cancels something."""
+    day: date | None
+    """That of its orders' samples or scans, if they have just one."""
 
 
 def by_patient(data: bytes) -> list[Addressed]:
@@ -72,15 +75,18 @@ def _addressed(message: Block) -> Addressed:
         found = ((whole_order(header, each).order_ref, accession_of(each, txa)) for each in own)
         return set(map(as_text, chain(*found))) - {""}
 
+    days = {_day(whole_order(header, each).date) for each in orders}
     mark = "\ufeff".encode() if message.is_unicode else b""
     return Addressed(
         data=mark + b"\r".join(message.lines) + b"\r",
         sender=_short(f"{header.read(3)} {header.read(4)}") or "HL7",
+        facility=as_text(header.read(4) or header.read(4, 2)),
         title=_short(f"{header.read(9)} {header.read(10)}"),
         claims=[_claim(each) for each in segments if each.name == "PID"]
         + [Claim(identifiers_in(cell)) for cell in map(former_id, segments) if cell],
         orders=numbers(orders),
         revised_orders=numbers(each for each in orders if txa or _revises(each)),
+        day=days.pop() if len(days) == 1 else None,
     )
 
 
@@ -90,10 +96,15 @@ def _revises(order: Order) -> bool:
 
 
 def _claim(pid: Segment) -> Claim:
-    who, born = patient_of(pid), None
+    who = patient_of(pid)
+    identifiers = identifiers_in(who.patient_id) if who.patient_id else ()
+    return Claim(identifiers, who.name, _day(who.birth_date))
+
+
+def _day(time: str) -> date | None:
     with suppress(ValueError):
-        born = date.fromisoformat(day_in(who.birth_date))
-    return Claim(identifiers_in(who.patient_id) if who.patient_id else (), who.name, born)
+        return date.fromisoformat(day_in(time))
+    return None
 
 
 def _short(text: str) -> str:

@@ -1,6 +1,8 @@
 """What a message says about its patients: their details, deaths and merges."""
 
-from liverrisk.intake.identity.identifiers import name_cell
+from collections.abc import Iterable
+
+from liverrisk.intake.identity.identifiers import identifiers_in, name_cell
 from liverrisk.intake.left_out import Notice
 from liverrisk.intake.messages.as_sheet import PatientUpdate, death_notice, patient_words
 from liverrisk.intake.messages.hl7v2.results import (
@@ -13,6 +15,8 @@ from liverrisk.intake.messages.hl7v2.segments import Segment, part
 from liverrisk.records.facts.labs import MessageFormat
 
 _DELETIONS = ("A23", "A29")
+_MOVES = {"A06", "A07", "A35", "A41", "A42", "A43", "A44", "A45", "A49", "A50", "A51"}
+"""Events whose MRG is about an account or a visit, and may name another person."""
 # From HL7's tables 0190 and 0202.
 _NOT_HOME = {"BA", "BDL", "BR", "F", "N", "B", "O"}
 _NOT_A_PHONE = {"FX", "BP", "MD", "INTERNET", "X.400"}
@@ -26,7 +30,7 @@ def updates_in(segments: list[Segment]) -> list[PatientUpdate]:
     header = segments[0]
     if header.read(9).upper() != "ADT" or header.read(9, 2).upper() in _DELETIONS:
         return []
-    if any(map(former_id, segments)):
+    if _is_merge(segments):
         return []
     return [_update(pid, header) for pid in segments if pid.name == "PID"]
 
@@ -40,7 +44,7 @@ def patient_notices(where: str, segments: list[Segment], *, with_deaths: bool) -
             died, flag = segment.read(29), segment.read(30).upper()
             if (died or flag == "Y") and (with_deaths or flag == "N"):
                 notices.append(death_notice(where, patient_id, day_in(died)))
-        elif (former := former_id(segment)) and former != patient_id:
+        elif (former := former_id(segment)) and _is_merge(segments):
             reason = (
                 f"The hospital has merged {patient_words(former)} into "
                 f"{patient_words(patient_id)}. If both are here and are one person, an "
@@ -56,6 +60,17 @@ def former_id(segment: Segment) -> str:
     return (
         identifiers_cell(segment.repeats(1) + segment.repeats(4)) if segment.name == "MRG" else ""
     )
+
+
+def _is_merge(segments: list[Segment]) -> bool:
+    """Whether a message retires a patient's number: one that it does not go on to use."""
+
+    def numbers(cells: Iterable[str]) -> set[tuple[str, str]]:
+        return {(e.value, e.issuer) for cell in cells if cell for e in identifiers_in(cell)}
+
+    kept = numbers(patient_cell(each) for each in segments if each.name == "PID")
+    is_move = segments[0].read(9, 2).upper() in _MOVES
+    return not is_move and not numbers(map(former_id, segments)) <= kept
 
 
 def _update(pid: Segment, header: Segment) -> PatientUpdate:
