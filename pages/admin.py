@@ -1,4 +1,4 @@
-"""The Administration page: policy, the access log, connections, records and backups."""
+"""The Administration page: policy, letters, the access log, connections, records and backups."""
 
 import streamlit as st
 
@@ -7,6 +7,7 @@ from liverrisk.ui.admin import (
     access_log,
     backups,
     connections,
+    letters,
     patient_rights,
     policy_form,
     refiling,
@@ -16,6 +17,7 @@ from liverrisk.ui.imports import issuers
 
 _TABS = {
     "Clinic": policy_form.show_policy,
+    "Letters": letters.show_letters,
     "Access log": access_log.show_access_log,
     "Connections": connections.show_connections,
     "Record numbers": issuers.show_issuers,

@@ -4,6 +4,7 @@ import streamlit as st
 
 from liverrisk.ui import forms
 from liverrisk.ui.board import meeting
+from liverrisk.ui.common.address import asked_for, show_in_address
 from liverrisk.ui.common.page import counted, enter
 from liverrisk.workflows.board.meetings import Board
 from liverrisk.workflows.board.past_cases import meetings_by_id
@@ -17,6 +18,11 @@ _VIEWS = {
 
 clinic = enter()
 known = meetings_by_id(clinic.registry)
+if linked := asked_for("meeting"):
+    if found := {str(key): key for key in known}.get(linked):
+        forms.set_choice(meeting.CHOSEN_MEETING, found)
+    else:
+        st.warning("That link's meeting has been cancelled, or is not in this registry.")
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Tumour board", anchor=False, width="stretch")
     chosen = None
@@ -42,6 +48,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         )
     if st.button("New meeting", disabled=not clinic.may_record):
         forms.dialog("New meeting", meeting.new_meeting, clinic)
+show_in_address(meeting=chosen)
 if chosen:
     _VIEWS[view](clinic, Board(clinic.registry, clinic.actor, known[chosen], clinic.today))
 elif not known:

@@ -15,6 +15,7 @@ _AFTER_DIAGNOSIS = "Survival after diagnosis"
 
 clinic = enter()
 clinic.log_view("Cohort")
+explore.follow_cohort_link(clinic)
 with st.container(horizontal=True, vertical_alignment="bottom"):
     st.title("Cohort", anchor=False, width="stretch")
     outcome = st.selectbox(

@@ -4,6 +4,7 @@ import streamlit as st
 
 from liverrisk.records.jobs import JobKind
 from liverrisk.ui import forms
+from liverrisk.ui.common.address import asked_for, show_in_address, stand_in
 from liverrisk.ui.common.job_progress import show_job
 from liverrisk.ui.common.markdown import plain
 from liverrisk.ui.common.page import enter
@@ -31,7 +32,15 @@ studies = [
     OpenStudy(clinic.registry, clinic.actor, each)
     for each in studies_of(clinic.registry, history.key)
 ]
+if linked := asked_for("study"):
+    for each in studies:
+        if stand_in(each.study.study_uid) == linked:
+            forms.set_choice(f"study {patient_id}", each.study.study_uid)
+            break
+    else:
+        st.warning("That link's CT is no longer among this patient's.")
 if not studies:
+    show_in_address(p=history.key, study=None)
     st.markdown(
         "No CT is stored for this patient. A radiologist's findings can be typed under **Record** "
         "on their page."
@@ -50,6 +59,7 @@ with toolbar:
         label_visibility="collapsed",
         width=200,
     )
+    show_in_address(p=history.key, study=chosen and stand_in(chosen))
     if chosen is None:
         forms.stop_page()
     place = uids.index(chosen)

@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from liverrisk.ui.common.address import show_in_address
 from liverrisk.ui.common.page import enter
 from liverrisk.ui.common.patient_picker import patient_bar
 from liverrisk.ui.patient import charts, summary
@@ -21,6 +22,7 @@ patient_id, who, toolbar = patient_bar(clinic)
 page = PatientPage(clinic, patient_id)
 patient = page.patient
 remember_shown(clinic.registry, patient)
+show_in_address(p=patient.history.key)
 
 with who.container(gap=None):
     summary.show_identity(patient.history)

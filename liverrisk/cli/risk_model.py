@@ -74,10 +74,11 @@ def card(model_id: ModelId, file: NewFile, db: Db = None, as_json: AsJson = Fals
     """Write a model's card as a PDF."""
     from liverrisk.reports.pdf.model_card import card_pdf
     from liverrisk.workflows.models.catalogue import RISK_MODEL, find
+    from liverrisk.workflows.policy import policy_of
 
     with exiting_on_error(as_json), open_registry(db) as registry:
         stored = find(registry, RISK_MODEL, model_id)
-        _write_new(file, card_pdf(model_id, stored.card, stored.activated_by))
+        _write_new(file, card_pdf(model_id, stored.card, stored.activated_by, policy_of(registry)))
     print_and_exit({"file": str(file)}, as_json, lambda _: f"Written to {file}.")
 
 

@@ -1,10 +1,13 @@
 """How a cohort is defined: when follow-up starts, which event ends it, and its filters."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import pairwise
 
+from liverrisk.records.conventions import Units
 from liverrisk.records.facts.board import Bclc
+from liverrisk.records.facts.labs import Analyte
 from liverrisk.records.facts.patient import Aetiology
 from liverrisk.records.facts.tumour import Therapy
 
@@ -133,6 +136,24 @@ FIELDS |= {
     latest: replace(FIELDS[name], label=f"{FIELDS[name].label}, latest", baseline_at=())
     for latest, name in LATEST.items()
 }
+
+LAB_FIELDS = (Analyte.PLATELETS, Analyte.ALBUMIN, Analyte.BILIRUBIN)
+"""The fields whose unit depends on the clinic. Each is named as its test is."""
+
+
+def in_units(fields: Mapping[str, Field], units: Units) -> dict[str, Field]:
+    """The fields as a clinic with these units is shown them. Each band keeps its position."""
+    shown = dict(fields)
+    for test in LAB_FIELDS:
+        stored = fields[test]
+        shown[test] = replace(
+            stored,
+            label=f"{test.label}, {test.unit_in(units)}",
+            cuts=tuple(round(test.value_in(units, cut), 1) for cut in stored.cuts),
+            per=stored.per and test.value_in(units, stored.per),
+        )
+    return shown
+
 
 Filters = dict[str, list[str]]
 """For each field that narrows the cohort, the bands that are kept."""

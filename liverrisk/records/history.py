@@ -11,7 +11,14 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from liverrisk.records.facts.actions import Action, ActionKind, Need, Subject
+from liverrisk.records.facts.actions import (
+    Action,
+    ActionKind,
+    Channel,
+    ContactOutcome,
+    Need,
+    Subject,
+)
 from liverrisk.records.facts.appointments import Appointment, appointment_of_row
 from liverrisk.records.facts.board import CASE_JSON, Discussion
 from liverrisk.records.facts.diagnoses import Diagnosis, diagnosis_of_row
@@ -108,6 +115,11 @@ class History:
     def labs_to_show(self) -> list[Lab]:
         """Every result, oldest first, including the unreliable ones. No rule may read this."""
         return sorted([*self.unreliable_labs, *self.labs], key=lambda lab: lab.date)
+
+    @property
+    def comments(self) -> list[Action]:
+        """Clinicians' remarks on the patient, oldest first."""
+        return [each for each in self.actions if each.kind is ActionKind.COMMENT]
 
     def results(self, analyte: Analyte) -> list[Lab]:
         """The patient's results for one test, oldest first."""
@@ -281,7 +293,9 @@ def _action(
     *rest: Any,
 ) -> Action:
     needed = Need(need) if need else None
-    return Action(fact_id, day, ActionKind(kind), needed, about, due and due.date(), *rest)
+    *others, channel, outcome = rest
+    others += [channel and Channel(channel), outcome and ContactOutcome(outcome)]
+    return Action(fact_id, day, ActionKind(kind), needed, about, due and due.date(), *others)
 
 
 def _stored_scan(

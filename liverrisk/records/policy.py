@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 
+from liverrisk.records.conventions import DateOrder, Paper, Units
+
 
 class Guideline(StrEnum):
     """The surveillance guideline that a clinic follows: American (AASLD) or European (EASL)."""
@@ -15,7 +17,7 @@ class Guideline(StrEnum):
 
 @dataclass(frozen=True)
 class Policy:
-    """A clinic's own settings for the clinical rules, and its name and contact details."""
+    """A clinic's own settings for the clinical rules, its letterhead, and its conventions."""
 
     guideline: Guideline = Guideline.AASLD
     afp_floor_ng_ml: float = 10.0
@@ -27,6 +29,9 @@ class Policy:
     ast_upper_limit_u_l: float | None = None
     clinic_name: str = ""
     clinic_contact: str = ""
+    units: Units = Units.SI
+    date_order: DateOrder = DateOrder.YEAR_FIRST
+    paper: Paper = Paper.A4
 
 
 POLICY_LABELS = {
@@ -37,4 +42,7 @@ POLICY_LABELS = {
     "ast_upper_limit_u_l": "Upper limit of AST (U/L)",
     "clinic_name": "Clinic's name",
     "clinic_contact": "Clinic's address and phone number",
+    "units": "Units",
+    "date_order": "Dates",
+    "paper": "Paper",
 }

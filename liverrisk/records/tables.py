@@ -11,6 +11,7 @@ INCOMING_COLUMNS = {
         "date", "time", "analyte", "value", "comparator", "raw_value", "raw_unit",
         "status", "order_ref", "issued", "held_because", "interpretation", "probe",
         "message_format", "message_sender", "message_version", "message_sent",
+        "range_low", "range_high",
     ],
     "reports": [
         "date", "modality", "category", "visualisation", "largest_mm", "findings",
@@ -18,12 +19,12 @@ INCOMING_COLUMNS = {
     ],
     "biopsies": ["date", "fibrosis_stage", "fat_percent"],
     "endoscopies": ["date", "varices", "findings"],
-    "appointments": ["date", "due", "time", "kind", "status", "description", "order_ref"],
+    "appointments": ["date", "due", "time", "kind", "status", "description", "order_ref", "place"],
     "outcomes": ["date", "event", "date_unknown"],
     "diagnoses": ["date", "condition", "wording", "status", "ended", "listed_on"],
     "actions": [
         "date", "kind", "need", "about", "subject", "due", "level_ng_ml", "text", "reason",
-        "owner", "meeting_id",
+        "owner", "meeting_id", "time", "place", "channel", "outcome", "letter", "bulk_act",
     ],
     "treatments": ["date", "therapy", "note", "imaging_due", "owner"],
 }  # fmt: skip

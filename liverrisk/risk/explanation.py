@@ -1,11 +1,12 @@
 """What raises and lowers a risk: how it moves when one factor at a time is given another value."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
 import pandas as pd
 
+from liverrisk.records.conventions import Units
 from liverrisk.records.facts.labs import Analyte, Lab
 from liverrisk.records.scans.views import ViewGroup
 from liverrisk.risk.encoding import EMBEDDING
@@ -33,6 +34,13 @@ class FactorEffect:
     """Empty in a comparison with the typical patient."""
     change: float
     """The risk at the headline horizon, minus what it would be with the other value."""
+    labs: tuple[Lab | None, Lab | None] = (None, None)
+    """The two values as results, if the factor is a lab test."""
+
+    def in_units(self, units: Units) -> "FactorEffect":
+        """The same effect, with any lab results in a clinic's units."""
+        now, earlier = (lab and lab.text_in(units) for lab in self.labs)
+        return replace(self, value=now or self.value, earlier_value=earlier or self.earlier_value)
 
 
 def effects_against_typical(
@@ -143,10 +151,18 @@ def _effects(
             _value_text(members[0], visit),
             _value_text(members[0], other) if earlier else "",
             float(change),
+            (_lab(members[0], visit), _lab(members[0], other) if earlier else None),
         )
         for (label, members), change in zip(factors.items(), changes, strict=True)
     ]
     return _largest_first(effects, risk)
+
+
+def _lab(name: str, visit: Visits) -> Lab | None:
+    """A covariate as a lab result, if it is one and is known."""
+    if name not in ANALYTES or pd.isna(logarithm := visit.clinical[name].iloc[0]):
+        return None
+    return Lab(0, Analyte(name), date.min, float(f"{np.exp(logarithm):.6g}"))
 
 
 def _value_text(name: str, visit: Visits) -> str:
@@ -161,8 +177,8 @@ def _value_text(name: str, visit: Visits) -> str:
         if known[UNTREATED] == 1:
             return f"untreated {causes}"
         return causes or "no active hepatitis B or C, alcohol or MASLD"
-    if name in ANALYTES:
-        return Lab(0, Analyte(name), date.min, float(f"{np.exp(value):.6g}")).text
+    if lab := _lab(name, visit):
+        return lab.text
     if name.endswith("_trend"):
         return f"{np.expm1(value):+z.0%} a year"
     if name in visit.image_scores:

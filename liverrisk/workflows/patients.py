@@ -1,5 +1,6 @@
 """Add, edit and find patients."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
@@ -56,6 +57,18 @@ def key_of(registry: Registry, patient_id: str) -> int:
             raise RefusedError(f"Patient {quoted(patient_id)} was merged into {quoted(kept)}.")
         raise RefusedError(f"There is no patient {quoted(patient_id)} in this registry.")
     return key
+
+
+def linked_by_id(registry: Registry, patient_id: str) -> str | None:
+    """The ID of the patient who has this one, or into whom its record was merged."""
+    known: str | None = directory(registry)["patient_id"].get(id_key(patient_id))
+    kept = known or patients.aliases(registry).get(id_key(patient_id))
+    return kept and directory(registry)["patient_id"].get(id_key(kept))
+
+
+def linked_by_key(registry: Registry, key: str) -> str | None:
+    """Like `linked_by_id`, for a patient's key as an address gives it."""
+    return patients.id_of_key(registry, int(key)) if re.fullmatch(r"[0-9]{1,9}", key) else None
 
 
 def history_of(registry: Registry, patient_id: str, day: date) -> History:

@@ -91,7 +91,7 @@ def test_forms_save_what_is_on_screen_for_the_patient_on_screen(installed, db, p
     dialog = page.get_by_role("dialog")
 
     def act_on(patient_id):
-        row = page.get_by_test_id("stHorizontalBlock").filter(has_text=f"{patient_id} ·").last
+        row = page.get_by_role("row").filter(has_text=f"{patient_id} ·")
         click(page, row.get_by_role("button", name="Act"))
 
     with installed.serving("serve", "--db", db) as url:
@@ -99,7 +99,8 @@ def test_forms_save_what_is_on_screen_for_the_patient_on_screen(installed, db, p
         act_on("007")
         fill(page, "Booked for", SOON)
         open_tab(page, "Contact")
-        fill(page, "What happened", "Phoned")
+        press_option(page, "no answer")
+        fill(page, "Note", "Phoned", dialog)
         dialog.get_by_role("button", name="Note the attempt").dblclick()
         settle(page)
         expect(dialog).to_contain_text("What you entered under Book is not saved yet")

@@ -79,7 +79,7 @@ def test_from_overdue_to_the_repeat_ct(installed, page, new_page, tmp_path):
         visit(page, url)
         expect(worklist).to_contain_text("Overdue")
         expect(worklist).not_to_contain_text("A2")
-        shown[NODULE - timedelta(1)] = worklist.inner_text()
+        shown[NODULE - timedelta(1)] = worklist.get_by_role("table").inner_text()
         press(page, "007")
 
         form = record(page, "Ultrasound reading", NODULE, "US-2", "A")
@@ -103,8 +103,8 @@ def test_from_overdue_to_the_repeat_ct(installed, page, new_page, tmp_path):
         press(page, "Act", worklist)
         fill(page, "Booked for", due, page.get_by_role("dialog"))
         press(page, "Save the booking")
-        expect(worklist).to_contain_text(f"booked for {due}")
-        shown[TODAY] = worklist.inner_text()
+        expect(worklist.get_by_role("cell", name=str(due), exact=True)).to_be_visible()
+        shown[TODAY] = worklist.get_by_role("table").inner_text()
 
         click(page, page.get_by_role("tab", name="Clinic day"))
         page.get_by_role("textbox", name="Paste the clinic").fill("09:00 A2\n09:20 007")

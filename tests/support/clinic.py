@@ -1,7 +1,8 @@
 """Patient 007's record, entered and corrected as a clinician would."""
 
-from datetime import date
+from datetime import date, timedelta
 
+from liverrisk.records.facts.actions import Channel, ContactOutcome
 from liverrisk.records.facts.findings import (
     Findings,
     Modality,
@@ -18,8 +19,10 @@ from liverrisk.records.facts.tumour import (
     Reading,
 )
 from liverrisk.workflows.patient.recording import Recorder
-from liverrisk.workflows.worklist.actions import FollowUp
-from tests.support.common import TESTER, TODAY, history
+from liverrisk.workflows.worklist.actions import Contact, FollowUp
+from tests.support.common import LAB_HEADER, TESTER, TODAY, bring, history
+
+PHONED = Contact(Channel.PHONE, ContactOutcome.NO_ANSWER, "Phoned")
 
 
 def day(text):
@@ -79,3 +82,25 @@ def actions(registry, today=TODAY):
 
 def close(registry, reason="Explained elsewhere"):
     follow_up(registry).close(next_step(registry), reason)
+
+
+def overdue_clinic(registry, count, today):
+    """Add patients who are overdue, and alike but for platelets. Returns IDs, highest risk first.
+
+    That order is not the order of their IDs, or of how overdue they are.
+    """
+    ids = [f"R{number * 37 % 101:03}" for number in range(count)]
+    people = "patient_id,name,birth_date,sex,aetiology,cirrhosis,address\n"
+    scans, results = "patient_id,date,category\n", LAB_HEADER
+    for place, each in enumerate(ids):
+        seen = today - timedelta(200 + place * 7 % 11)
+        people += f'{each},"MCTEST, ANN",{today.year - 55}-01-01,F,alcohol,yes,{each} Test Road\n'
+        scans += f"{each},{seen},US-1\n"
+        for result in (
+            f"platelets,{90 + 2 * place},10^9/L",
+            "albumin,40,g/L",
+            "bilirubin,15,umol/L",
+        ):
+            results += f"{each},{seen},{result}\n"
+    bring(registry, {"people": people, "scans": scans, "results": results}, today)
+    return ids

@@ -30,7 +30,7 @@ def agile_3_plus(given: AgileInputs) -> float:
 
     A diabetic man of 55 with 12 kPa, AST 40, ALT 50 and platelets of 180 scores 0.784.
     """
-    return _logistic(
+    return logistic(
         -3.92368
         + 2.29714 * math.log(given.stiffness_kpa)
         - 0.00902 * given.platelets_1e9_l
@@ -43,7 +43,7 @@ def agile_3_plus(given: AgileInputs) -> float:
 
 def agile_4(given: AgileInputs) -> float:
     """Agile 4, from 0 to 1, for cirrhosis. The man in `agile_3_plus` scores 0.212."""
-    return _logistic(
+    return logistic(
         7.50139
         - 15.42498 / math.sqrt(given.stiffness_kpa)
         - 0.01378 * given.platelets_1e9_l
@@ -53,7 +53,8 @@ def agile_4(given: AgileInputs) -> float:
     )
 
 
-def _logistic(logit: float) -> float:
+def logistic(logit: float) -> float:
+    """The probability that has these log odds."""
     return (1 + math.tanh(logit / 2)) / 2  # This form cannot overflow.
 
 

@@ -2,7 +2,9 @@
 
 from liverrisk.clinical.scores.agile import AGILE_3_PLUS, AGILE_4
 from liverrisk.clinical.scores.amap import AMAP
+from liverrisk.clinical.scores.asap import ASAP
 from liverrisk.clinical.scores.elastography import BAVENO, CAP_GRADE
+from liverrisk.clinical.scores.fast import FAST
 from liverrisk.clinical.scores.fibrosis import APRI, FIB4, NAFLD_FIBROSIS
 from liverrisk.clinical.scores.galad import GALAD
 from liverrisk.clinical.scores.hepatitis_b import MPAGE_B, PAGE_B, REACH_B
@@ -14,8 +16,8 @@ from liverrisk.records.history import History
 from liverrisk.records.policy import Policy
 
 RULES = (
-    *(AMAP, PAGE_B, MPAGE_B, REACH_B, THRI, GALAD),
-    *(FIB4, APRI, NAFLD_FIBROSIS, AGILE_3_PLUS, AGILE_4, BAVENO, CAP_GRADE),
+    *(AMAP, PAGE_B, MPAGE_B, REACH_B, THRI, GALAD, ASAP),
+    *(FIB4, APRI, NAFLD_FIBROSIS, AGILE_3_PLUS, AGILE_4, FAST, BAVENO, CAP_GRADE),
     *(CHILD_PUGH, ALBI, *MELD_RULES),
 )
 

@@ -12,7 +12,7 @@ from liverrisk.records.facts.patient import Aetiology, Severity
 from liverrisk.records.history import History
 
 ADVANCED_DISEASE_OVER_KPA = 15
-_ADVANCED_DISEASE_FROM_KPA = 10
+ADVANCED_DISEASE_FROM_KPA = 10
 _OBESE_FROM_BMI = 30
 _RULED_OUT, _INDETERMINATE = "ruled out", "indeterminate"
 KARLAS_DB_M = (248, 268, 280)
@@ -35,6 +35,11 @@ def portal_hypertension(*, lsm_kpa: float, platelets_1e9_l: float, can_rule_in: 
     if can_rule_in and lsm_kpa >= 15 and platelets_1e9_l < (150 if lsm_kpa >= 20 else 110):
         return "probable"
     return _INDETERMINATE
+
+
+def spares_endoscopy(*, lsm_kpa: float, platelets_1e9_l: float) -> bool:
+    """Whether varices that need treatment are so unlikely that screening for them can wait."""
+    return lsm_kpa < 20 and platelets_1e9_l > 150
 
 
 def cap_grade(cap_db_m: float, limits: tuple[int, int, int]) -> int:
@@ -70,7 +75,7 @@ def advanced_disease(history: History, lsm_kpa: float) -> str:
         return "present, since cirrhosis is recorded"
     if lsm_kpa > ADVANCED_DISEASE_OVER_KPA:
         return "strongly suggested"
-    if lsm_kpa >= _ADVANCED_DISEASE_FROM_KPA:
+    if lsm_kpa >= ADVANCED_DISEASE_FROM_KPA:
         return "suggested"
     sign = sign_of_advanced_disease(history)
     return f"possible despite the low stiffness, since there is {sign}" if sign else "excluded"
@@ -94,7 +99,7 @@ def _baveno(inputs: Inputs) -> Result:
         f"Clinically significant portal hypertension: {verdict}{because}.",
         f"Advanced chronic liver disease: {advanced_disease(history, stiffness)}.",
     ]
-    if stiffness < 20 and platelets > 150 and not sign:
+    if spares_endoscopy(lsm_kpa=stiffness, platelets_1e9_l=platelets) and not sign:
         sentences.append("Screening endoscopy can be deferred.")
     if None in decompensation:
         sentences.append("Holds only if compensated, which is not recorded.")
@@ -118,6 +123,7 @@ BAVENO = Rule(
     population="Compensated patients, fasting, by transient elastography.",
     source="de Franchis, J Hepatol 2022;76:959",
     formula=_baveno,
+    wording="{value} kPa: portal hypertension {group}",
     decimals=1,
 )
 CAP_GRADE = Rule(
@@ -127,4 +133,5 @@ CAP_GRADE = Rule(
     population="Eddowes's limits for MASLD alone, and Karlas's for all others.",
     source="Karlas, J Hepatol 2017;66:1022; Eddowes, Gastroenterology 2019;156:1717",
     formula=_cap,
+    wording="{group}",
 )

@@ -85,6 +85,7 @@ CHILD_PUGH = Rule(
     population="Cirrhosis.",
     source="Pugh, Br J Surg 1973;60:646",
     formula=_child_pugh,
+    wording="{group} ({value} points)",
     max_age_days=FUNCTION_LABS_DAYS,
 )
 ALBI = Rule(

@@ -9,6 +9,7 @@ from typing import Any
 from liverrisk.clinical.diagnoses.details import UNGRADED, is_ungraded
 from liverrisk.clinical.endpoints import transplant_or_death
 from liverrisk.clinical.scores.at_risk import why_hcc_is_no_question
+from liverrisk.records.conventions import Units
 from liverrisk.records.facts.labs import Analyte, Lab
 from liverrisk.records.facts.patient import DETAILS, SHORT_LIVED, Patient, Sex, detail_text
 from liverrisk.records.history import History
@@ -35,6 +36,10 @@ class Input:
     label: str
     value: str
     day: date | None = None
+    lab: Lab | None = None
+
+    def value_in(self, units: Units) -> str:
+        return self.lab.text_in(units) if self.lab else self.value
 
 
 @dataclass(frozen=True)
@@ -107,7 +112,8 @@ class Inputs:
         results = self.results(*analytes)
         for lab in results:
             if lab.comparator:
-                raise NotComputableError(f"{lab.analyte.label} is {lab.text}, not an exact value.")
+                shown = lab.text_in(self.policy.units)
+                raise NotComputableError(f"{lab.analyte.label} is {shown}, not an exact value.")
         return [lab.value for lab in results]
 
     def results(self, *analytes: Analyte) -> list[Lab]:
@@ -140,7 +146,7 @@ class Inputs:
                     f"{what}: {', '.join(names)}." for what, names in problems.items() if names
                 )
             )
-        self.used += [Input(lab.analyte.label, lab.text, lab.date) for lab in found]
+        self.used += [Input(lab.analyte.label, lab.text, lab.date, lab) for lab in found]
         return found
 
 
@@ -159,6 +165,8 @@ class Rule:
     """The limits of its groups. A score is shown with more decimals rather than rounded to one."""
     max_age_days: int = YEAR_DAYS
     """The age of the oldest laboratory result that it accepts."""
+    wording: str = "{value}, {group}"
+    """How a result that has a group is said."""
 
     def apply(self, history: History, policy: Policy) -> "Score":
         """Calculate the score for a patient. If that cannot be done, the `Score` says why."""
@@ -196,6 +204,7 @@ class Score:
 
     @property
     def text_with_group(self) -> str:
-        return (
-            f"{self.text} {self.result.group}" if self.result and self.result.group else self.text
-        )
+        """The value with its group, as a clinician would say it: "A (5 points)"."""
+        if not (self.result and self.result.group):
+            return self.text
+        return self.rule.wording.format(value=self.text, group=self.result.group)

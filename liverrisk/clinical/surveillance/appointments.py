@@ -11,7 +11,12 @@ from liverrisk.clinical.surveillance.recall import ROUTINE_MONTHS
 from liverrisk.clinical.surveillance.scans import Scans
 from liverrisk.clinical.surveillance.steps import Step, StepKind, months_after
 from liverrisk.records.facts.actions import ActionKind
-from liverrisk.records.facts.appointments import Appointment, AppointmentKind, AppointmentStatus
+from liverrisk.records.facts.appointments import (
+    Appointment,
+    AppointmentKind,
+    AppointmentStatus,
+    Slot,
+)
 from liverrisk.records.history import History
 
 
@@ -43,7 +48,7 @@ def with_booked_scan(step: Step, history: History, scans: Scans) -> Step:
     ]
     on_typed_day = {each.status for each in news if each.due == step.booked}
     if on_typed_day == {AppointmentStatus.CANCELLED}:
-        step = replace(step, booked=None)
+        step = replace(step, booked=None, slot=Slot())
     open_days = [
         each.due
         for each in news
@@ -56,10 +61,19 @@ def with_booked_scan(step: Step, history: History, scans: Scans) -> Step:
     if ahead := [
         day for day in open_days if day >= history.day and (day <= limit or day == step.booked)
     ]:
-        return replace(step, booked=min(ahead), loose_end=False)
+        return replace(_booked_for(step, min(ahead), news), loose_end=False)
     attended = [each.due for each in news if each.status is AppointmentStatus.ATTENDED]
     missed = [day for day in open_days if max(attended, default=date.min) < day < history.day]
-    return replace(step, booked=max(missed, default=None))
+    return _booked_for(step, max(missed, default=None), news)
+
+
+def _booked_for(step: Step, day: date | None, news: list[Appointment]) -> Step:
+    """The step booked for that day, at the time and place that were last heard of."""
+    slot = step.slot if day == step.booked else Slot()
+    for each in sorted(news, key=lambda each: each.fact_id):
+        if each.due == day and each.status is AppointmentStatus.BOOKED:
+            slot = Slot(each.time or slot.time, each.place or slot.place)
+    return replace(step, booked=day, slot=slot)
 
 
 def _latest_acceptable(step: Step, history: History, scans: Scans) -> date:

@@ -8,9 +8,11 @@ from liverrisk.clinical.surveillance.scans import REPORT_WITHIN_DAYS, Scans
 from liverrisk.clinical.surveillance.steps import Step, StepKind, months_after
 from liverrisk.clinical.surveillance.subjects import is_worse, scan_subject
 from liverrisk.records.facts.actions import Action, ActionKind, Need, Subject, SubjectKind
+from liverrisk.records.facts.appointments import Slot
 from liverrisk.records.facts.findings import Modality, Report
 from liverrisk.records.facts.labs import Analyte
 from liverrisk.records.history import History
+from liverrisk.records.letters import Examination
 
 ROUTINE = (Need.RECALL, Need.NOT_ELIGIBLE, Need.LIFE_LIMITED, Need.DEPARTED)
 """The needs that concern the next surveillance scan, whether or not the rules ask for one."""
@@ -46,14 +48,16 @@ def with_actions(step: Step, history: History, scans: Scans) -> Step:
             step,
             kind=StepKind.RECALL if step.kind is StepKind.NOTHING else step.kind,
             action=override.text or "",
+            examination=step.examination if override.text == step.action else Examination.OTHER,
             due=override.due,
             rule=f"Override by {override.actor} on {override.date}",
             because=f"{override.reason} (instead of: {step.action}; {step.because})",
             overridden=True,
         )
     booking = latest(own, ActionKind.BOOKED)
-    holds = booking is not None and _booking_holds(booking, step, scans)
-    return replace(step, booked=booking.due if booking and holds else None)
+    if booking is None or not _booking_holds(booking, step, scans):
+        return replace(step, booked=None, slot=Slot())
+    return replace(step, booked=booking.due, slot=Slot(booking.time, booking.place))
 
 
 def standing_override(step: Step, history: History, scans: Scans) -> Action | None:

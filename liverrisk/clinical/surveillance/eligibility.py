@@ -38,16 +38,16 @@ def eligibility(history: History, policy: Policy) -> Eligibility:
 
     unknown = [name for name, holds in criteria.items() if holds is None]
     if patient.cirrhosis is None:
-        unknown.append("cirrhosis")
+        unknown.append("whether there is cirrhosis")
     if not patient.aetiology:
-        unknown.append("cause")
+        unknown.append("what the cause is")
     if policy.guideline is Guideline.EASL:
         if patient.advanced_fibrosis:
             return Eligibility(None, "F3 fibrosis is left to the clinician")
         if patient.advanced_fibrosis is None:
-            unknown.append("F3 fibrosis")
+            unknown.append("whether there is F3 fibrosis")
     if unknown:
-        return Eligibility(None, f"not known: {', '.join(unknown)}")
+        return Eligibility(None, f"the record does not say {' or '.join(unknown)}")
     if sign := sign_of_cirrhosis(history) or _high_stiffness(history):
         return Eligibility(None, f"no cirrhosis is recorded, but there is {sign}")
     if not criteria and (sign := sign_of_hepatitis_b(history)):

@@ -23,6 +23,7 @@ from liverrisk.clinical.surveillance.bookings import (
     with_actions,
 )
 from liverrisk.clinical.surveillance.eligibility import Eligibility, eligibility
+from liverrisk.clinical.surveillance.escalation import escalation
 from liverrisk.clinical.surveillance.recall import recall
 from liverrisk.clinical.surveillance.scans import Scans, scans_of
 from liverrisk.clinical.surveillance.steps import Step, StepKind, months_after
@@ -60,6 +61,8 @@ class Plan:
     """Bookings that are still ahead, but for a step that has since gone. Each has a note."""
     appointments: tuple[Appointment, ...] = ()
     """What the hospital's own systems have booked, soonest first."""
+    last_scan: date | None = None
+    """The day of the last scan that counts as surveillance."""
 
     @property
     def appointment_notes(self) -> list[str]:
@@ -119,6 +122,8 @@ def plan(history: History, policy: Policy) -> Plan:
         for each in strays
     ]
     steps = until_confirmed(steps, history)
+    escalations = (escalation(step, history.day) for step in steps if step.attempts)
+    notes = [*dict.fromkeys(filter(None, escalations)), *notes]
     steps.sort(
         key=lambda step: (step.loose_end, step.status(history.day).urgency, step.due or date.max)
     )
@@ -133,6 +138,7 @@ def plan(history: History, policy: Policy) -> Plan:
         ),
         stray_bookings=tuple(strays),
         appointments=() if has_died(history) else tuple(appointments_ahead(history)),
+        last_scan=scans.last_day,
     )
 
 
@@ -211,7 +217,7 @@ def _unread(history: History, scans: Scans, policy: Policy, recorded: End | None
         if overtaken or was_done(history, Need.REPORT, subject, ActionKind.RECONCILED):
             continue
         because = f"{scan.modality} of {scan.date} has no reading"
-        action = f"Awaiting report: record the result of the {scan.modality}"
+        action = f"Record the result of the {scan.modality}"
         if scan.awaits is Awaiting.CLEAR:
             action = f"Accept the report on the {scan.modality} as negative"
             because = f"the report on the {scan.modality} of {scan.date} says that it is clear"
@@ -251,4 +257,4 @@ def _notes(history: History, scans: Scans, eligible: Eligibility, policy: Policy
     if void := afp_level.void_level_note(history, scans):
         yield void
     if eligible.eligible is None:
-        yield f"Eligibility is unknown, so the patient stays in recall ({eligible.because})."
+        yield f"Eligibility is unknown: {eligible.because}. The patient stays in recall."

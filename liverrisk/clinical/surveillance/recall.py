@@ -13,6 +13,7 @@ from liverrisk.records.facts.actions import Need
 from liverrisk.records.facts.findings import Modality, Report, UsCategory, Visualisation
 from liverrisk.records.facts.patient import Aetiology
 from liverrisk.records.history import History
+from liverrisk.records.letters import Examination
 from liverrisk.records.policy import Guideline, Policy
 
 ROUTINE_MONTHS = 6
@@ -20,6 +21,10 @@ _EARLY_MONTHS = 3
 _EARLY_REPEATS = 2
 _SEPARATE_SCAN_DAYS = 28
 _POOR_VIEW_FROM_BMI = 35
+_ROUTINE_EXAMINATIONS = {
+    Guideline.AASLD: Examination.ULTRASOUND_AND_AFP,
+    Guideline.EASL: Examination.ULTRASOUND,
+}
 
 
 def recall(history: History, scans: Scans, policy: Policy) -> Step:
@@ -30,6 +35,7 @@ def recall(history: History, scans: Scans, policy: Policy) -> Step:
     guideline, last_day = str(policy.guideline), scans.last_day
     subjects = tuple(scan_subject(last, history.reports) for last in scans.surveillance[-1:])
     routine = "Ultrasound and AFP" if policy.guideline is Guideline.AASLD else "Ultrasound"
+    usual = _ROUTINE_EXAMINATIONS[policy.guideline]
     if last_day is None:
         return Step(
             kind=StepKind.RECALL,
@@ -38,6 +44,7 @@ def recall(history: History, scans: Scans, policy: Policy) -> Step:
             rule=guideline,
             because="never scanned",
             need=Need.RECALL,
+            examination=usual,
         )
 
     category = _category_after_follow_up(scans, policy)
@@ -46,6 +53,9 @@ def recall(history: History, scans: Scans, policy: Policy) -> Step:
     )
 
     def step(action: str, months: int, rule: str, because: str) -> Step:
+        examination = usual if months == ROUTINE_MONTHS else Examination.EARLY_ULTRASOUND
+        if action is Management.ALTERNATIVE_MODALITY:
+            examination = Examination.SURVEILLANCE_CT_OR_MRI
         return Step(
             kind=StepKind.RECALL,
             action=str(action),
@@ -55,6 +65,7 @@ def recall(history: History, scans: Scans, policy: Policy) -> Step:
             need=Need.RECALL,
             subjects=subjects,
             follows_finding=small_finding,
+            examination=examination,
         )
 
     studies = scans.cross_sectional

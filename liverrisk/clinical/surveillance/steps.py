@@ -1,12 +1,14 @@
 """Something that needs doing for a patient, and how urgent it is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from enum import Enum, StrEnum, auto
 
 from dateutil.relativedelta import relativedelta
 
 from liverrisk.records.facts.actions import Action, Need, Subject
+from liverrisk.records.facts.appointments import Slot
+from liverrisk.records.letters import Examination
 
 DUE_SOON_DAYS = 30
 
@@ -53,12 +55,20 @@ class Status(StrEnum):
 
 
 _ORDER = {status: position for position, status in enumerate(Status)}
+FINDINGS = (Status.SUSPICIOUS, Status.POSITIVE, Status.SMALL_LESION)
+"""The statuses that stay at the top of the worklist, however it is sorted."""
 _WHATEVER_THE_DAY = {
     StepKind.SUSPICIOUS: Status.SUSPICIOUS,
     StepKind.POSITIVE: Status.POSITIVE,
     StepKind.SMALL_LESION: Status.SMALL_LESION,
     StepKind.TASK: Status.TASK,
     StepKind.UNREAD: Status.AWAITING_REPORT,
+}
+_EXAMINATIONS: dict[Need | None, Examination] = {
+    Need.DIAGNOSTIC_STUDY: Examination.DIAGNOSTIC_CT_OR_MRI,
+    Need.REPEAT_STUDY: Examination.DIAGNOSTIC_CT_OR_MRI,
+    Need.RESPONSE_IMAGING: Examination.IMAGING_AFTER_TREATMENT,
+    Need.REPEAT_AFP: Examination.REPEAT_AFP,
 }
 
 
@@ -84,7 +94,11 @@ class Step:
     """The date of the latest abnormal result behind the step."""
     follows_finding: bool = False
     """An early repeat for something seen, which is owed whether or not the patient is eligible."""
+    examination: Examination | None = None
+    """What the patient comes for, where `need` does not say. `comes_for` has the whole answer."""
     booked: date | None = None
+    slot: Slot = field(default_factory=Slot)
+    """The booking's time and place."""
     attempts: tuple[Action, ...] = ()
     """The attempts to contact the patient about the step, oldest first."""
     overridden: bool = False
@@ -116,9 +130,27 @@ class Step:
         return self.due is not None and self.need not in desk_work
 
     @property
+    def comes_for(self) -> Examination | None:
+        """What a letter would ask the patient to come for. `None` if there is nothing."""
+        if not self.needs_the_patient or self.kind is StepKind.UNREAD:
+            return None
+        return self.examination or _EXAMINATIONS.get(self.need, Examination.OTHER)
+
+    @property
     def contacts(self) -> int:
         """The number of attempts to contact the patient about this step."""
         return len(self.attempts)
+
+    @property
+    def text(self) -> str:
+        """What to do and when, such as "Repeat AFP, due 2026-03-14 · booked for 2026-03-10"."""
+        due = f", due {self.due}" if self.due else ""
+        return f"{self.action}{due}" + (f" · {self.booking_text}" if self.booked else "")
+
+    @property
+    def booking_text(self) -> str:
+        """Such as "booked for 2026-03-10, 09:30, Radiology", of a step that is booked."""
+        return ", ".join(filter(None, [f"booked for {self.booked}", self.slot.text]))
 
     def missed(self, day: date) -> bool:
         """Whether the step's booked date is before `day`, with the step still open."""

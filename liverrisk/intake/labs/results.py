@@ -20,6 +20,7 @@ from liverrisk.intake.labs.units import (
     unit_given,
 )
 from liverrisk.intake.questions import Answers, CellError
+from liverrisk.records.conventions import Units
 from liverrisk.records.facts.labs import (
     SEROLOGY,
     VIRAL_LOADS,
@@ -210,7 +211,12 @@ def _why_implausible(result: StoredResult) -> str | None:
     low, high = analyte.plausible
     if result.value is None or low <= result.value <= high:
         return None
+    is_in_us_unit = same_unit(result.raw_unit, analyte.unit_in(Units.US))
+    units = Units.US if is_in_us_unit else Units.SI
+    value, lowest, highest = (
+        format_result(analyte.value_in(units, each)) for each in (result.value, low, high)
+    )
     return (
-        f"{analyte.label} of {format_result(result.value)} {analyte.unit} is outside "
-        f"the plausible range, {format_result(low)} to {format_result(high)}."
+        f"{analyte.label} of {value} {analyte.unit_in(units)} is outside the plausible range, "
+        f"{lowest} to {highest}."
     )

@@ -6,7 +6,13 @@ from functools import lru_cache
 
 from liverrisk.intake.cells.text import folded, quoted
 from liverrisk.intake.questions import Answers, CellError, Question, Reach
-from liverrisk.records.facts.labs import SEROLOGY, VIRAL_LOADS, Analyte
+from liverrisk.records.facts.labs import (
+    BILIRUBIN_UMOL_L_PER_MG_DL,
+    CREATININE_UMOL_L_PER_MG_DL,
+    SEROLOGY,
+    VIRAL_LOADS,
+    Analyte,
+)
 
 INDEX = "index"
 """The unit of an assay's signal over its cut-off."""
@@ -24,7 +30,7 @@ COPIES_QUESTION = Question(
     flag="--answer hbv_copies_per_iu=5.82 (or 5.6, 5.26, 3.41)",
     reach=Reach.SOURCE,
 )
-_BILIRUBIN = {"µmol/L": 1.0, "mg/dL": 17.1, "mg/L": 1.71}
+_BILIRUBIN = {"µmol/L": 1.0, "mg/dL": BILIRUBIN_UMOL_L_PER_MG_DL, "mg/L": 1.71}
 _ENZYME = {"U/L": 1.0, "µkat/L": 60.0}
 FACTORS: dict[Analyte, dict[str, float]] = {
     # 1.21 ng per IU is the usual factor; it varies a little with the assay.
@@ -36,7 +42,12 @@ FACTORS: dict[Analyte, dict[str, float]] = {
     Analyte.ALBUMIN: {"g/L": 1.0, "g/dL": 10.0},
     Analyte.BILIRUBIN: _BILIRUBIN,
     Analyte.DIRECT_BILIRUBIN: _BILIRUBIN,
-    Analyte.CREATININE: {"µmol/L": 1.0, "mg/dL": 88.4, "mg/L": 8.84, "mmol/L": 1000.0},
+    Analyte.CREATININE: {
+        "µmol/L": 1.0,
+        "mg/dL": CREATININE_UMOL_L_PER_MG_DL,
+        "mg/L": 8.84,
+        "mmol/L": 1000.0,
+    },
     Analyte.SODIUM: {"mmol/L": 1.0},
     Analyte.INR: {"": 1.0},
     Analyte.AST: _ENZYME,

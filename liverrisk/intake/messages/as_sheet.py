@@ -35,6 +35,7 @@ class MessageResult:
     value: Cell = ""
     unit: str = ""
     comparator: str = ""
+    reference_range: str = ""
     specimen: str = ""
     name: str = ""
     sex: str = ""

@@ -18,7 +18,7 @@ from liverrisk.intake.tables.row_readers.appointment_rows import (
 )
 from liverrisk.intake.tables.row_readers.cohort_rows import DURATION_ROLES, EVENT_FLAGS, read_cohort
 from liverrisk.intake.tables.row_readers.finding_rows import BIOPSY_ROLES
-from liverrisk.intake.tables.row_readers.lab_rows import read_labs, read_wide_labs
+from liverrisk.intake.tables.row_readers.lab_rows import RANGE_ROLES, read_labs, read_wide_labs
 from liverrisk.intake.tables.row_readers.patient_rows import IDENTIFYING_ROLES, PATIENT_ROLES
 from liverrisk.intake.tables.row_readers.report_rows import TEXT_ROLES
 from liverrisk.intake.tables.row_readers.update_rows import read_updates
@@ -100,7 +100,11 @@ def _is_appointment_table(roles: Set[str]) -> bool:
     if roles & {"value", *ANALYTE_ROLES, *TEXT_ROLES, "category", "endoscopy_date"}:
         return False
     if "next_appointment" in roles:
-        others = {*PATIENT_ROLES, *diagnosis_rows.DIAGNOSIS_ROLES, *DATED_EVENT_ROLES}
+        others = {
+            *PATIENT_ROLES - {"language"},
+            *diagnosis_rows.DIAGNOSIS_ROLES,
+            *DATED_EVENT_ROLES,
+        }
         return not roles & {*others, "date", "booked_scan"}
     if "appointment_date" in roles:
         return True
@@ -116,6 +120,7 @@ APPOINTMENTS = TableKind(
         "appointment_date",
         "appointment_type",
         "appointment_status",
+        "appointment_place",
         "cancellation",
         "next_appointment",
     },
@@ -141,7 +146,7 @@ DIAGNOSES = TableKind(
 
 def _is_patient_list(roles: Set[str]) -> bool:
     # A name beside results says whose they are. It is no reason to add a patient.
-    details = roles & (
+    details = (roles - {"language"}) & (
         PATIENT_ROLES - IDENTIFYING_ROLES if roles & ANALYTE_ROLES else PATIENT_ROLES
     )
     return bool(details or _extra_roles(roles)) and not roles & {
@@ -175,6 +180,7 @@ PATIENT_LIST = TableKind(
     records=_patient_list_records,
     own_roles={
         "vital_status",
+        "language",
         "appointment_type",
         *NEXT_APPOINTMENT_ROLES,
         *_CONTACT_ROLES,
@@ -213,6 +219,7 @@ def _read_long_labs(rows: Rows) -> None:
 LONG_LABS = TableKind(
     fits=lambda roles: bool(roles & {"value", *_TEST_ROLES}),
     read=_read_long_labs,
+    own_roles=set(RANGE_ROLES),
     can_be_stacked=lambda _: True,
 )
 """A row for each lab result."""

@@ -22,7 +22,7 @@ class ActionKind(StrEnum):
     BOOKED = "booked"
     """An appointment on the date `due`. With no `due`, the booking is cancelled."""
     CONTACT = "contact attempt"
-    """`text` is what happened."""
+    """By a `channel`, with an `outcome`. `text` is any note, which is all that older ones have."""
     OVERRIDE = "override"
     """`text` is what to do instead, by `due`. With no `due`, the override is lifted."""
     CLOSED = "closed"
@@ -37,6 +37,38 @@ class ActionKind(StrEnum):
     """From a tumour board: `text` is for `owner` to do by `due`."""
     IMAGING_TASK = "imaging task"
     """A board's task that a later CT or MRI result completes."""
+    COMMENT = "comment"
+    """`text` is a clinician's remark on the patient. No rule reads it."""
+
+
+class Channel(StrEnum):
+    """How someone tried to contact a patient."""
+
+    PHONE = "phone call"
+    LETTER = "letter"
+    TEXT = "text message"
+    EMAIL = "email or portal"
+    IN_PERSON = "in person"
+
+
+class ContactOutcome(StrEnum):
+    """What came of an attempt to contact a patient."""
+
+    REACHED = "reached"
+    DECLINED = "declined"
+    """They were reached, and do not want to come."""
+    NO_ANSWER = "no answer"
+    MESSAGE_LEFT = "message left"
+    SENT = "sent"
+    UNDELIVERED = "wrong number or address"
+
+
+class BulkAct(StrEnum):
+    """Something that is done to many rows of the worklist at once, and is undone as one."""
+
+    LETTERS = "Letters printed"
+    CONTACTS = "Contacts logged"
+    OWNER = "Owner assigned"
 
 
 class Need(StrEnum):
@@ -159,6 +191,16 @@ class Action:
     owner: str | None = None
     meeting_id: int | None = None
     """The board meeting whose signed minutes made this closure, if one did."""
+    time: datetime.time | None = None
+    place: str | None = None
+    channel: Channel | None = None
+    outcome: ContactOutcome | None = None
+
+    @property
+    def contact_text(self) -> str:
+        """A contact in a phrase, such as "phone call, no answer", followed by any note."""
+        summary = ", ".join(filter(None, [self.channel, self.outcome]))
+        return ": ".join(filter(None, [summary, self.text]))
 
     def as_seen(self, subject: Subject) -> Subject | None:
         """The subject as it was when this action was taken. `None` if it is not about it."""

@@ -29,6 +29,20 @@ class AppointmentStatus(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
+class Slot:
+    """When in the day an appointment is, and where, as far as is known."""
+
+    time: datetime.time | None = None
+    place: str | None = None
+
+    @property
+    def text(self) -> str:
+        """Such as "09:30, Radiology". Empty if neither is known."""
+        clock = "" if self.time is None else f"{self.time:%H:%M}"
+        return ", ".join(filter(None, [clock, self.place]))
+
+
+@dataclass(frozen=True, slots=True)
 class Appointment:
     """What one import said of an appointment. A later change of status is another of these."""
 
@@ -41,6 +55,7 @@ class Appointment:
     status: AppointmentStatus
     description: str | None
     order_ref: str | None
+    place: str | None
     imports: tuple[int, ...]
     """The batches that listed it, starting with the one that brought it."""
 
@@ -61,6 +76,7 @@ def appointment_of_row(
     status: str,
     description: str | None,
     order_ref: str | None,
+    place: str | None,
     imports: Iterable[int],
 ) -> Appointment:
     """Build an `Appointment` from a stored row."""
@@ -73,5 +89,6 @@ def appointment_of_row(
         status=AppointmentStatus(status),
         description=description,
         order_ref=order_ref,
+        place=place,
         imports=tuple(map(int, imports)),
     )

@@ -4,7 +4,9 @@ import math
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
+from typing import NamedTuple
 
+from liverrisk.records.conventions import Units
 from liverrisk.records.rounding import decimals_to_show
 
 
@@ -61,6 +63,15 @@ class Analyte(StrEnum):
         """The lowest and highest believable values. Outside them, an entry error is likelier."""
         return _ANALYTES[self][2]
 
+    def unit_in(self, units: Units) -> str:
+        """The unit in which a clinic with these units is shown this test."""
+        return _SHOWN_AS.get((self, units), (self.unit, 1))[0]
+
+    def value_in(self, units: Units, stored: float) -> float:
+        """A stored value in the unit that `unit_in` gives."""
+        stored_per_shown = _SHOWN_AS.get((self, units), (self.unit, 1))[1]
+        return float(f"{stored / stored_per_shown:.10g}")
+
 
 _ANALYTES = {
     Analyte.AFP: ("AFP", "ng/mL", (0.1, 5e6)),
@@ -97,6 +108,17 @@ _ANALYTES = {
     Analyte.CAP_IQR: ("CAP IQR", "dB/m", (0, 400)),
     Analyte.VALID_MEASUREMENTS: ("Valid measurements", "", (0, 200)),
 }
+BILIRUBIN_UMOL_L_PER_MG_DL = 17.1
+CREATININE_UMOL_L_PER_MG_DL = 88.4
+_SHOWN_AS: dict[tuple[Analyte, Units], tuple[str, float]] = {
+    (Analyte.PLATELETS, Units.SI): ("×10⁹/L", 1),
+    (Analyte.PLATELETS, Units.US): ("×10³/µL", 1),
+    (Analyte.ALBUMIN, Units.US): ("g/dL", 10),
+    (Analyte.BILIRUBIN, Units.US): ("mg/dL", BILIRUBIN_UMOL_L_PER_MG_DL),
+    (Analyte.DIRECT_BILIRUBIN, Units.US): ("mg/dL", BILIRUBIN_UMOL_L_PER_MG_DL),
+    (Analyte.CREATININE, Units.US): ("mg/dL", CREATININE_UMOL_L_PER_MG_DL),
+}
+"""Where a test is not shown as it is stored: its unit, and how many stored units make one."""
 SEROLOGY = (
     Analyte.HBSAG,
     Analyte.ANTI_HBS,
@@ -154,6 +176,20 @@ class MessageFormat(StrEnum):
     """Its `order_ref` is the id of one Observation."""
 
 
+class ReferenceRange(NamedTuple):
+    """A test's normal limits, in its stored unit. Either may be missing."""
+
+    low: float | None
+    high: float | None
+
+    def text_in(self, analyte: Analyte, units: Units) -> str:
+        """Such as "3.5 to 5" or "up to 1.2", without the unit."""
+        low, high = (
+            "" if each is None else format_result(analyte.value_in(units, each)) for each in self
+        )
+        return f"{low} to {high}" if low and high else f"from {low}" if low else f"up to {high}"
+
+
 @dataclass(frozen=True, slots=True)
 class Lab:
     """One test result, in its analyte's own unit."""
@@ -186,18 +222,18 @@ class Lab:
 
     @property
     def text(self) -> str:
-        """The result with its unit: "<2 ng/mL", "not detected" or "detected, <10 IU/mL"."""
-        return self._text(self.analyte.unit)
+        """The result with its stored unit: "<2 ng/mL", "not detected" or "detected, <10 IU/mL"."""
+        return self._text(self.value, self.analyte.unit)
 
-    @property
-    def text_without_unit(self) -> str:
-        """The result for a table whose header has the unit."""
-        return self._text("")
+    def text_in(self, units: Units, *, with_unit: bool = True) -> str:
+        """The result as a clinic with these units is shown it."""
+        unit = self.analyte.unit_in(units) if with_unit else ""
+        return self._text(self.analyte.value_in(units, self.value), unit)
 
-    def _text(self, unit: str) -> str:
+    def _text(self, value: float, unit: str) -> str:
         figure = None
         if self.has_number:
-            figure = f"{self.comparator or ''}{format_result(self.value)} {unit}".rstrip()
+            figure = f"{self.comparator or ''}{format_result(value)} {unit}".rstrip()
         elif self.comparator == "<":
             figure = Interpretation.UNQUANTIFIABLE
         text = ", ".join(filter(None, [self.interpretation, figure]))

@@ -61,6 +61,8 @@ class Patient:
     phone: str | None = None
     email: str | None = None
     address: str | None = None
+    language: str | None = None
+    """The language of their letters, as the clinic's templates name it."""
     origin: Origin | None = None
     research_only: bool | None = None
     """From a cohort sheet: in the statistics, but not in recall."""
@@ -135,6 +137,7 @@ DETAILS = {
     "phone": Detail("Phone", str),
     "email": Detail("Email", str),
     "address": Detail("Address", str),
+    "language": Detail("Language", str),
     "origin": Detail("Origin (hepatitis B)", Origin),
     "research_only": Detail("Research only, not in recall", bool),
     "nominal_dates": Detail("Dates are nominal", bool),

@@ -6,7 +6,8 @@ from typing import Literal
 
 import pandas as pd
 
-from liverrisk.records.worklist import Filter
+from liverrisk.clinical.surveillance.steps import FINDINGS
+from liverrisk.records.worklist import RISK_COLUMNS, Column, Filter, Order, RowKey
 from liverrisk.registry.changed_patients import changed_patients
 from liverrisk.registry.database import Registry
 
@@ -14,6 +15,28 @@ Table = Literal["worklist", "risks"]
 
 _MATCHES = """compatible(loose_end, $1) AND list_has_any($2, marks) AND ($3 IS NULL OR owner = $3)
     AND (contains(lower(patient_id), $4) OR contains(lower(coalesce(name, '')), $4))"""
+# Risks have different horizons, so they are compared as rates.
+_RISK = "coalesce(-ln(1 - least(risk, 0.999)) / risk_years, last_amap_rate)"
+_SORTED_BY = {
+    Column.PATIENT: "lower(coalesce(name, patient_id))",
+    Column.STEP: "urgency",
+    Column.RISK: f"-{_RISK}",
+    Column.OVERDUE: "due",
+    Column.LAST_SCAN: "coalesce(last_scan, '-infinity')",
+    Column.LAST_CONTACT: "coalesce(last_contact, '-infinity')",
+    Column.BOOKING: "booked",
+    Column.OWNER: "lower(owner)",
+}
+
+
+def _matching(order: Order) -> str:
+    """SQL for a page of the rows that match, in order. $5 and $6 are its limit and offset."""
+    findings = ", ".join(f"'{each}'" for each in FINDINGS)
+    direction = "DESC" if order.is_reversed else "ASC"
+    return f"""FROM worklist LEFT JOIN risks USING (patient_key) WHERE {_MATCHES}
+        ORDER BY status NOT IN ({findings}), {_SORTED_BY[order.column]} {direction} NULLS LAST,
+            urgency, {_RISK} DESC NULLS LAST, due, patient_id, subject
+        LIMIT $5 OFFSET $6"""
 
 
 def _parameters(wanted: Filter) -> tuple[object, ...]:
@@ -72,13 +95,18 @@ def store(
 def rows(
     registry: Registry, wanted: Filter, most: int | None = None, skip: int = 0
 ) -> pd.DataFrame:
-    """A page of the worklist rows that pass the filter, most urgent first."""
-    return registry.frame(
-        f"FROM worklist WHERE {_MATCHES} ORDER BY urgency, due, patient_id LIMIT $5 OFFSET $6",
-        *_parameters(wanted),
-        most,
-        skip,
-    )
+    """A page of the worklist rows that pass the filter, in its order.
+
+    Findings are first in any order. Rows that tie go by status, and then by the highest risk.
+    """
+    sql = f"SELECT * EXCLUDE ({', '.join(RISK_COLUMNS)}) {_matching(wanted.order)}"
+    return registry.frame(sql, *_parameters(wanted), most, skip)
+
+
+def row_keys(registry: Registry, wanted: Filter, most: int) -> list[RowKey]:
+    """The keys of the first rows that `rows` would give."""
+    sql = f"SELECT patient_key, subject {_matching(wanted.order)}"
+    return [RowKey(*each) for each in registry.rows(sql, *_parameters(wanted), most, 0)]
 
 
 def counts(registry: Registry, wanted: Filter) -> dict[str | None, int]:

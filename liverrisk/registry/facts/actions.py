@@ -6,8 +6,17 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from liverrisk.records.facts.actions import ActionKind, Need, Subject, subjects_json
-from liverrisk.registry.database import Batch
+from liverrisk.records.facts.actions import (
+    ActionKind,
+    BulkAct,
+    Channel,
+    ContactOutcome,
+    Need,
+    Subject,
+    subjects_json,
+)
+from liverrisk.records.worklist import PastAct
+from liverrisk.registry.database import Batch, Registry
 from liverrisk.registry.facts import writing
 
 
@@ -28,6 +37,13 @@ class NewAction:
     reason: str | None = None
     owner: str | None = None
     meeting_id: int | None = None
+    time: datetime.time | None = None
+    place: str | None = None
+    channel: Channel | None = None
+    outcome: ContactOutcome | None = None
+    letter: str | None = None
+    """The words of a letter, as it was printed."""
+    bulk_act: BulkAct | None = None
 
 
 def append(batch: Batch, actions: Sequence[NewAction]) -> None:
@@ -39,3 +55,24 @@ def append(batch: Batch, actions: Sequence[NewAction]) -> None:
 def _as_row(action: NewAction) -> dict[str, str | None]:
     values = vars(action) | {"about": subjects_json(action.about) if action.about else None}
     return {name: None if value is None else str(value) for name, value in values.items()}
+
+
+def bulk_acts(registry: Registry, since: datetime.date) -> list[PastAct]:
+    """The bulk acts from that day on that have not been undone, newest first."""
+    found = registry.rows(
+        """SELECT batch_id, bulk_act, date, actor, count(DISTINCT patient_key)
+           FROM current_actions JOIN batches USING (batch_id)
+           WHERE bulk_act IS NOT NULL AND date >= ? GROUP BY ALL ORDER BY batch_id DESC""",
+        since,
+    )
+    return [PastAct(batch_id, BulkAct(act), *rest) for batch_id, act, *rest in found]
+
+
+def of_bulk_act(registry: Registry, batch_id: int) -> pd.DataFrame:
+    """The fact_id, patient_id and letter of each of a bulk act's actions that stands, in order."""
+    return registry.frame(
+        """SELECT fact_id, patient_id, letter
+           FROM current_actions a JOIN current_patients USING (patient_key)
+           WHERE a.batch_id = ? AND bulk_act IS NOT NULL ORDER BY fact_id""",
+        batch_id,
+    )

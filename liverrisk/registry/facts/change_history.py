@@ -1,12 +1,31 @@
 """Everything that was ever recorded about a patient, with who recorded it and who took it back."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 
+from liverrisk.records.facts.labs import Analyte
+from liverrisk.records.facts.patient import DETAILS
 from liverrisk.registry.database import Registry
+from liverrisk.registry.storage.copying import literal
 
+
+def _labelled(column: str, labels: Mapping[str, str], otherwise: str) -> str:
+    """An SQL expression that gives a stored key's label."""
+    cases = " ".join(f"WHEN {literal(key)} THEN {literal(label)}" for key, label in labels.items())
+    return f"CASE {column} {cases} ELSE {otherwise} END"
+
+
+# An extra column's key is its role, a colon and its header.
+_DETAIL = _labelled(
+    "field",
+    {name: each.label for name, each in DETAILS.items()},
+    "regexp_replace(field, '^[^:]*:', '')",
+)
+_TEST = _labelled("analyte", {str(each): each.label for each in Analyte}, "'Whole order'")
 _DESCRIPTIONS = {
-    "details": "field, coalesce(value, 'unknown')",
-    "labs": "analyte, raw_value, nullif(raw_unit, ''), nullif(status, 'final'), held_because",
+    "details": f"{_DETAIL}, coalesce(value, 'unknown')",
+    "labs": f"{_TEST}, raw_value, nullif(raw_unit, ''), nullif(status, 'final'), held_because",
     "reports": """modality, category, visualisation, largest_mm || ' mm', status || ' report text',
         if(decided_on IS NOT NULL AND category IS NULL, 'not a scan of the liver', NULL)""",
     "biopsies": "'biopsy', 'F' || fibrosis_stage, 'fat ' || fat_percent || '%'",
@@ -14,7 +33,8 @@ _DESCRIPTIONS = {
     "appointments": "kind, due, status, description",
     "outcomes": "event, if(date_unknown, 'on or before this day', NULL)",
     "diagnoses": "condition, wording, nullif(status, 'active'), ended",
-    "actions": "kind, subject, due, level_ng_ml || ' ng/mL', text, reason, owner",
+    "actions": """kind, subject, due, left(time::TEXT, 5), place, channel, outcome,
+        level_ng_ml || ' ng/mL', text, reason, owner""",
     "treatments": "therapy, note, 'imaging by ' || imaging_due, owner",
     "cases": "'case at tumour board ' || meeting_id",
     "addenda": "'addendum', text",

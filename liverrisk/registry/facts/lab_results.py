@@ -10,8 +10,8 @@ from typing import NamedTuple
 import pandas as pd
 
 from liverrisk.clinical.stiffness_reliability import why_unreliable
-from liverrisk.records.facts.labs import STIFFNESS_QUALITY, WHOLE_ORDER, Analyte
-from liverrisk.registry.database import Batch
+from liverrisk.records.facts.labs import STIFFNESS_QUALITY, WHOLE_ORDER, Analyte, ReferenceRange
+from liverrisk.registry.database import Batch, Registry
 from liverrisk.registry.facts import writing
 from liverrisk.registry.storage.connection import Cursor
 
@@ -82,6 +82,16 @@ def _unreliable(cursor: Cursor) -> pd.DataFrame:
         unreliable_because=pd.Series(reasons, dtype=object)
     )
     return unreliable.dropna(subset="unreliable_because")
+
+
+def reference_ranges(registry: Registry, patient_key: int) -> dict[int, ReferenceRange]:
+    """The ranges that laboratories sent with a patient's results, by the result's fact id."""
+    found = registry.rows(
+        """SELECT fact_id, range_low, range_high FROM labs
+           WHERE patient_key = ? AND coalesce(range_low, range_high) IS NOT NULL""",
+        patient_key,
+    )
+    return {fact_id: ReferenceRange(low, high) for fact_id, low, high in found}
 
 
 def keep_examination_together(batch: Batch, corrected_id: int, reason: str) -> None:

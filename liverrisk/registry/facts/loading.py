@@ -25,7 +25,7 @@ _APPOINTMENTS = f"""
     again AS (
         SELECT fact_id, list(DISTINCT batch_id) AS batch_ids
         FROM standing_repeats SEMI JOIN own USING (fact_id) GROUP BY fact_id)
-    SELECT {_FACT}, due, time, kind, status, description, order_ref,
+    SELECT {_FACT}, due, time, kind, status, description, order_ref, place,
         list_prepend(batch_id, batch_ids) AS imports
     FROM own LEFT JOIN again USING (fact_id) {_ORDER}"""
 # A label gives the viewpoint of an image that has none, and excludes one of another organ.
@@ -128,7 +128,7 @@ def load(
             diagnoses=facts("diagnoses", LOADED_COLUMNS),
             actions=query(
                 f"""SELECT {_FACT}, kind, need, about, due, level_ng_ml, text, reason, actor,
-                        owner, meeting_id
+                        owner, meeting_id, time, place, channel, outcome
                     FROM current_actions JOIN batches USING (batch_id) WHERE {chosen} {_ORDER}"""
             ),
             treatments=facts("treatments", "therapy, note, imaging_due, owner"),

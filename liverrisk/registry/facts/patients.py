@@ -197,3 +197,21 @@ def latest_entry_dates(batch: Batch, patient_id: str, field: str) -> list[date |
         [id_key(patient_id), field],
     ).fetchall()
     return [day for (day,) in found]
+
+
+def languages(registry: Registry) -> list[str]:
+    """Each language that is recorded for any patient."""
+    found = registry.rows(
+        "SELECT DISTINCT value FROM current_details WHERE field = 'language' AND value IS NOT NULL"
+    )
+    return [language for (language,) in found]
+
+
+def id_of_key(registry: Registry, patient_key: int) -> str | None:
+    """The ID of the patient with this key, or of the one into whom they were merged."""
+    found = registry.rows(
+        """SELECT patient_id FROM current_patients WHERE patient_key = $1
+               OR patient_key IN (SELECT into_key FROM aliases WHERE patient_key = $1)""",
+        patient_key,
+    )
+    return found[0][0] if found else None

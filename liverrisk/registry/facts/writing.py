@@ -47,7 +47,8 @@ REPEATS = {
     "endoscopies": "old.varices = new.varices AND old.findings IS NOT DISTINCT FROM new.findings",
     "appointments": """old.due = new.due AND old.kind = new.kind AND old.status = new.status
         AND old.time IS NOT DISTINCT FROM new.time AND compatible(old.order_ref, new.order_ref)
-        AND old.description IS NOT DISTINCT FROM new.description""",
+        AND old.description IS NOT DISTINCT FROM new.description
+        AND (new.place IS NULL OR old.place = new.place)""",
     "outcomes": "old.event = new.event AND old.date_unknown IS NOT DISTINCT FROM new.date_unknown",
     "diagnoses": """old.condition = new.condition AND old.wording = new.wording
         AND old.status = new.status AND old.ended IS NOT DISTINCT FROM new.ended""",
@@ -56,7 +57,15 @@ REPEATS = {
         AND old.imaging_due = new.imaging_due AND old.owner = new.owner""",
 }
 # Columns that do not make two rows of one file different, with the SQL to compare in their place.
-_IDENTITY = dict.fromkeys(("raw_value", "raw_unit", "held_because", "message_sent"), "value") | {
+_BESIDE_A_VALUE = (
+    "raw_value",
+    "raw_unit",
+    "held_because",
+    "message_sent",
+    "range_low",
+    "range_high",
+)
+_IDENTITY = dict.fromkeys(_BESIDE_A_VALUE, "value") | {
     "issued": "CASE WHEN status <> 'final' THEN issued END",
     "text": "hash(text)",
 }

@@ -13,6 +13,7 @@ import pandas as pd
 
 from liverrisk.records.cohort import FIELDS, SAVED_COHORT
 from liverrisk.records.facts.patient import DETAILS
+from liverrisk.records.letters import TEMPLATE_PREFERENCE
 from liverrisk.records.policy import POLICY_LABELS, Policy
 from liverrisk.registry.storage.connection import Cursor
 from liverrisk.registry.trained_models import model_name
@@ -75,6 +76,9 @@ def _preferences(cursor: Cursor) -> Iterator[tuple[int, str]]:
             yield batch_id, "from {} to {}".format(*orders)
         elif name.startswith(SAVED_COHORT):
             yield batch_id, f"“{name.removeprefix(SAVED_COHORT)}”: {_filters(after or before)}"
+        elif name.startswith(TEMPLATE_PREFERENCE):
+            letter = name.removeprefix(TEMPLATE_PREFERENCE).replace("_", " ").lower()
+            yield batch_id, letter if after else f"{letter}, removed"
         elif name.startswith("source:"):
             source = f"for “{name.removeprefix('source:')}”"
             yield batch_id, source if after else f"{source}, all forgotten"

@@ -23,14 +23,16 @@ _LAYOUT = {
 }
 
 
-def band_counts(counts: Mapping[str, int], kept: Sequence[str]) -> go.Figure:
+def band_counts(counts: Mapping[str, int], kept: Sequence[str], labels: Sequence[str]) -> go.Figure:
     """A bar chart of the patients in each band of one field, which serves as a filter.
 
     `kept` is the bands that are selected; if there are any, the rest are grey. Behind each bar is a
-    faint one of full length, so that a small count can be clicked too.
+    faint one of full length, so that a small count can be clicked too. `labels` has what is shown
+    for each band.
     """
     shown = {band: count for band, count in counts.items() if count or band in kept}
-    names, longest = list(map(escape, shown)), max([1, *shown.values()])
+    names = [escape(label) for band, label in zip(counts, labels, strict=True) if band in shown]
+    longest = max([1, *shown.values()])
     common = {"y": names, "customdata": list(shown), "orientation": "h", "hoverinfo": "none"}
     bars = [
         go.Bar(x=[1.3 * longest] * len(shown), marker_color="rgba(128,128,128,0.06)", **common),

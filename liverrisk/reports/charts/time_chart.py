@@ -7,6 +7,9 @@ cannot disagree. All text here is plain. Symbols and dashes have Plotly's names.
 from dataclasses import dataclass
 from datetime import date
 
+from liverrisk.records.conventions import DateOrder
+from liverrisk.records.facts.labs import format_result
+
 
 @dataclass(frozen=True)
 class Marker:
@@ -28,6 +31,8 @@ class Point:
     """What the screen shows when the pointer is over it."""
     marker: Marker | None = None
     """In place of its line's marker."""
+    label: str = ""
+    """A word or two, written beside it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,9 +84,15 @@ class Axis:
     high: float
     ticks: tuple[float, ...] = ()
     """Empty to have them chosen."""
+    tick_labels: tuple[str, ...] = ()
+    """In place of the ticks' values."""
     is_logarithmic: bool = False
     is_percent: bool = False
     """Values from 0 to 1 are labelled as percentages."""
+
+    @property
+    def tick_texts(self) -> list[str]:
+        return list(self.tick_labels or map(format_result, self.ticks))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,5 +116,8 @@ class TimeChart:
     panels: tuple[Panel, ...]
     first_day: date
     last_day: date
+    key: str = ""
+    """What the marks that are not in the legend mean, to go under the chart."""
+    date_order: DateOrder = DateOrder.YEAR_FIRST
     ending: DayMark | None = None
     """The event that ended follow-up, which is marked through every panel."""

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import plotly.graph_objects as go
 
-from liverrisk.records.facts.labs import format_result
 from liverrisk.reports.charts.plain_figure import Settings, plain_figure
 from liverrisk.reports.charts.time_chart import (
     Axis,
@@ -18,9 +17,19 @@ from liverrisk.reports.charts.time_chart import (
     TimeChart,
 )
 
-_PANEL_PX = 118
-_GAP = 0.07
+_PANEL_PX = 108
+_GAP = 0.05
 """The share of the figure's height that lies between two panels."""
+# Under all the panels, where it can wrap on a narrow screen without covering anything.
+_LEGEND = {
+    "orientation": "h",
+    "x": 0,
+    "y": 0,
+    "yref": "container",
+    "yanchor": "bottom",
+    "tracegroupgap": 0,
+    "font": {"size": 11},
+}
 
 
 @dataclass(frozen=True)
@@ -31,7 +40,7 @@ class _Row:
     rows: int
 
     def name(self, kind: str) -> str:
-        """Plotly's name for this row's "x", "yaxis", "legend" and so on."""
+        """Plotly's name for this row's "x", "yaxis" and so on."""
         return kind if self.number == 1 else f"{kind}{self.number}"
 
     @property
@@ -53,8 +62,9 @@ def time_chart_figure(chart: TimeChart) -> go.Figure:
     rows = [_Row(number, len(chart.panels)) for number in range(1, len(chart.panels) + 1)]
     traces: list[Settings] = []
     layout: Settings = {
-        "height": _PANEL_PX * len(rows) + 50,
-        "margin": {"l": 44, "r": 44, "t": 24, "b": 38},
+        "height": _PANEL_PX * len(rows) + 100,
+        "margin": {"l": 56, "r": 44, "t": 24, "b": 88},
+        "legend": _LEGEND,
         "hovermode": "x unified",
         "annotations": [],
         "shapes": [],
@@ -62,8 +72,6 @@ def time_chart_figure(chart: TimeChart) -> go.Figure:
     for row, panel in zip(rows, chart.panels, strict=True):
         traces += _traces(row, panel)
         layout |= _axes(row, panel, chart)
-        if any(line.in_legend for line in panel.lines):
-            layout[row.name("legend")] = _legend(row)
         layout["annotations"].append(_title(row, panel.title))
         layout["shapes"] += [_threshold(row, each) for each in panel.thresholds]
         layout["shapes"] += [_mark(row, each) for each in panel.marks]
@@ -75,8 +83,7 @@ def time_chart_figure(chart: TimeChart) -> go.Figure:
 
 def _traces(row: _Row, panel: Panel) -> list[Settings]:
     place = {"xaxis": row.name("x"), "yaxis": row.name("y")}
-    legend = {"legend": row.name("legend")} if any(line.in_legend for line in panel.lines) else {}
-    traces = [_line_trace(line) | place | legend for line in panel.lines]
+    traces = [_line_trace(line) | place for line in panel.lines]
     if panel.shading:
         shaded = {
             "mode": "lines",
@@ -94,7 +101,11 @@ def _traces(row: _Row, panel: Panel) -> list[Settings]:
 def _trace(name: str, points: tuple[Point, ...]) -> Settings:
     """A trace of these points and their hover texts, with no style yet."""
     texts = [_escape(point.text) for point in points]
-    hover = {"text": texts, "hovertemplate": "%{text}"} if any(texts) else {"hoverinfo": "skip"}
+    hover = (
+        {"hovertext": texts, "hovertemplate": "%{hovertext}"}
+        if any(texts)
+        else {"hoverinfo": "skip"}
+    )
     days, values = [point.day for point in points], [point.value for point in points]
     return {"name": name, "x": days, "y": values, **hover}
 
@@ -106,6 +117,14 @@ def _line_trace(line: Line) -> Settings:
         "showlegend": line.in_legend,
         "legendgroup": line.legend_group or "",
     }
+    if any(point.label for point in line.points):
+        trace |= {
+            "mode": "markers+text",
+            "text": [_escape(point.label) for point in line.points],
+            "textposition": "top center",
+            "textfont": {"size": 10},
+            "cliponaxis": False,
+        }
     if (usual := line.marker) is None:
         return trace
     if not any(point.marker for point in line.points):
@@ -129,7 +148,7 @@ def _axes(row: _Row, panel: Panel, chart: TimeChart) -> Settings:
         "type": "date",
         "range": [chart.first_day, chart.last_day],
         "showgrid": True,
-        "hoverformat": "%Y-%m-%d",
+        "hoverformat": chart.date_order.strftime,
     }
     if row.number < row.rows:
         time |= {"matches": _Row(row.rows, row.rows).name("x"), "showticklabels": False}
@@ -154,23 +173,10 @@ def _vertical_axis(row: _Row, axis: Axis) -> Settings:
     if axis.is_logarithmic:
         layout |= {"type": "log", "range": [math.log10(axis.low), math.log10(axis.high)]}
     if axis.ticks:
-        layout |= {"tickvals": axis.ticks, "ticktext": list(map(format_result, axis.ticks))}
+        layout |= {"tickvals": axis.ticks, "ticktext": axis.tick_texts}
     if axis.is_percent:
         layout["tickformat"] = ".0%"
     return layout
-
-
-def _legend(row: _Row) -> Settings:
-    """A legend over a panel's right end."""
-    return {
-        "x": 1,
-        "xanchor": "right",
-        "y": row.top,
-        "yanchor": "bottom",
-        "orientation": "h",
-        "font": {"size": 11},
-        "bgcolor": "rgba(0,0,0,0)",
-    }
 
 
 def _title(row: _Row, title: str) -> Settings:

@@ -1,4 +1,4 @@
-"""A patient's AFP, image scores and risk, one above another on one time axis."""
+"""A patient's AFP, events, liver function, image scores and risk, on one time axis."""
 
 import math
 from collections.abc import Mapping
@@ -9,12 +9,15 @@ from itertools import pairwise
 import pandas as pd
 
 from liverrisk.clinical.endpoints import end_of_risk
-from liverrisk.clinical.scores.amap import HIGH_FROM, MEDIUM_FROM
+from liverrisk.clinical.scores.amap import HIGH_FROM, MEDIUM_FROM, albi
+from liverrisk.clinical.scores.liver_function import ALBI, albi_grade
 from liverrisk.clinical.surveillance.afp import AFP_THRESHOLD_NG_ML
+from liverrisk.records.conventions import DateOrder
 from liverrisk.records.facts.labs import Analyte, Lab
 from liverrisk.records.history import History
 from liverrisk.records.rounding import decimals_to_show
 from liverrisk.records.scans.views import ALL_VIEWS
+from liverrisk.reports.charts.events import events_panel
 from liverrisk.reports.charts.palette import (
     BLUE,
     GREY,
@@ -48,8 +51,9 @@ def timeline(
     amap: Mapping[date, float],
     risks: Mapping[str, Mapping[date, float]],
     risk_years: int,
+    date_order: DateOrder,
 ) -> TimeChart:
-    """A patient's AFP and ALT, steatosis, fibrosis signs and risk, as four stacked panels.
+    """A patient's AFP, events, liver function, image scores and risk, as stacked panels.
 
     `studies` has the image scores by date and view group. `scanner_changes` names the new scanner
     on each day that it changed. `usual_afp` is the patient's personal AFP threshold by day. The
@@ -57,18 +61,24 @@ def timeline(
     `amap`.
     """
     end = end_of_risk(history)
-    first_day = min([history.day, *(lab.date for lab in history.labs), *history.image_dates])
+    kinds = (history.labs, history.reports, history.stored_scans, history.treatments)
+    first_day = min([history.day, *(each[0].date for each in kinds if each)])
     last_day = end.date if end and history.patient.nominal_dates else history.day
     margin = timedelta(days=max(20, (history.day - first_day).days // 40))
-    return TimeChart(
-        panels=(
-            _afp_panel(history, usual_afp),
-            _image_panel(
-                "Steatosis score, 0 to 1", studies, "steatosis", scanner_changes, with_labels=True
-            ),
-            _fibrosis_panel(history, studies, scanner_changes),
-            _risk_panel(risks, risk_years) if risks else _amap_panel(amap),
+    panels = (
+        _afp_panel(history, usual_afp),
+        events_panel(history, last_day - first_day + 2 * margin),
+        _liver_function_panel(history),
+        _image_panel(
+            "Steatosis score, 0 to 1", studies, "steatosis", scanner_changes, with_labels=True
         ),
+        _fibrosis_panel(history, studies, scanner_changes),
+        _risk_panel(risks, risk_years) if risks else _amap_panel(amap),
+    )
+    return TimeChart(
+        panels=tuple(filter(None, panels)),
+        key=_key(history, usual_afp),
+        date_order=date_order,
         first_day=first_day - margin,
         last_day=last_day + margin,
         ending=DayMark(end.date, str(end.event), VERMILION)
@@ -77,22 +87,55 @@ def timeline(
     )
 
 
+def _key(history: History, usual_afp: Mapping[date, float]) -> str:
+    results = history.results(Analyte.AFP)
+    marks = {
+        "the shading is what is usual for this patient": usual_afp,
+        "▽ and △ are beyond the assay's limits": any(lab.comparator for lab in results),
+        "× is disputed": any(lab.conflicting for lab in results),
+    }
+    listed = "; ".join(words for words, is_shown in marks.items() if is_shown)
+    return f"AFP: {listed}." if listed else ""
+
+
+def _liver_function_panel(history: History) -> Panel | None:
+    """ALBI on each day with an exact bilirubin and albumin, since it needs no examination."""
+    bilirubin, albumin = (
+        {
+            lab.date: lab.value
+            for lab in history.results(analyte)
+            if lab.value > 0 and not (lab.comparator or lab.conflicting)
+        }
+        for analyte in (Analyte.BILIRUBIN, Analyte.ALBUMIN)
+    )
+    points = []
+    for day in sorted(bilirubin.keys() & albumin.keys()):
+        score = float(albi(bilirubin_umol_l=bilirubin[day], albumin_g_l=albumin[day]))
+        decimals = decimals_to_show(score, ALBI.decimals, cut_offs=ALBI.cut_offs)
+        points.append(Point(day, score, f"{score:.{decimals}f}, grade {albi_grade(score)}"))
+    if not points:
+        return None
+    scores = [point.value for point in points]
+    return Panel(
+        title="Liver function: ALBI, higher is worse",
+        axis=Axis(min([-3, *scores]) - 0.2, max([-1.1, *scores]) + 0.2),
+        lines=(Line(name="ALBI", points=tuple(points), colour=BLUE),),
+        thresholds=tuple(
+            Threshold(limit, f"grade {grade}", GREY) for grade, limit in enumerate(ALBI.cut_offs, 2)
+        ),
+    )
+
+
 def _afp_panel(history: History, usual: Mapping[date, float]) -> Panel:
     results = history.results(Analyte.AFP)
-    key = ["▽ under the assay's limit"]
-    if any(lab.conflicting for lab in results):
-        key.append("× disputed")
-    shading = None
-    if usual:
-        key.append("shaded: usual for this patient")
-        shading = Shading("Personal threshold", _points(usual, "{:.1f} ng/mL"))
+    shading = Shading("Personal threshold", _points(usual, "{:.1f} ng/mL")) if usual else None
     points = tuple(_afp_point(lab) for lab in results if lab.value > 0)
     values = [point.value for point in points]
     low, high = min([2, *values]) / 1.6, max([30, *values]) * 1.6
     steps = (1, 2, 5) if high / low < 100 else (1,)
     ticks = tuple(step * 10.0**power for power in range(-1, 8) for step in steps)
     return Panel(
-        title=f"AFP, ng/mL, log scale ({'; '.join(key)}). Dotted: ALT, U/L, right",
+        title="AFP, ng/mL, log scale. Dotted: ALT, U/L, right",
         axis=Axis(low, high, ticks, is_logarithmic=True),
         lines=(Line(name="AFP", points=points, colour=BLUE),),
         shading=shading,
@@ -132,7 +175,7 @@ def _fibrosis_panel(
         return panel
     axis, faint = _right_axis_and_line("Stiffness", stiffnesses, at_least=25)
     line = replace(faint, colour=VERMILION, width_px=2, marker=Marker(size_px=8))
-    return replace(panel, title=f"{title}. Red: stiffness, kPa, right", on_right=(axis, line))
+    return replace(panel, title=f"{title}. Red: stiffness, kPa", on_right=(axis, line))
 
 
 def _image_panel(
@@ -218,7 +261,7 @@ def _risk_panel(risks: Mapping[str, Mapping[date, float]], years: int) -> Panel:
         )
     highest = max(risk for by_visit in risks.values() for risk in by_visit.values())
     return Panel(
-        title=f"HCC risk within {years} years of each visit, %, in hindsight",
+        title=f"HCC risk within {years} years of each visit, in hindsight",
         axis=Axis(0, max(0.1, highest * 1.15), is_percent=True),
         lines=tuple(lines),
     )

@@ -4,6 +4,7 @@ import io
 from collections.abc import Callable, Sequence
 
 from liverrisk.records.facts.board import Case, CaseSheet, Meeting
+from liverrisk.records.policy import Policy
 from liverrisk.reports.pdf.page import Page
 
 _IMAGE_MM = 42
@@ -13,6 +14,7 @@ def meeting_pdf(
     meeting: Meeting,
     cases: Sequence[tuple[Case, CaseSheet]],
     image: Callable[[str], bytes],
+    policy: Policy,
     *,
     minutes: bool,
     simulated: bool,
@@ -27,7 +29,7 @@ def meeting_pdf(
     )
     title = f"{kind}: {meeting.title}, {meeting.date}"
     signature = meeting.signature if minutes else ""
-    page = Page(simulated=simulated, margin_mm=15)
+    page = Page(policy, simulated=simulated, margin_mm=15)
     page.paragraph(title, 15, bold=True, after_mm=3)
     if meeting.attendees:
         page.paragraph(f"Present: {'; '.join(meeting.attendees.splitlines())}", 9.5, after_mm=3)

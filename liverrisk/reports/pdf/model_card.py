@@ -1,5 +1,6 @@
 """A risk model's card as a PDF."""
 
+from liverrisk.records.policy import Policy
 from liverrisk.reports.pdf.page import Page
 from liverrisk.reports.risk_card import (
     TOO_FEW,
@@ -15,9 +16,9 @@ from liverrisk.risk.card import Card
 from liverrisk.risk.steps import Tier
 
 
-def card_pdf(model_id: int, card: Card, activated_by: str | None) -> bytes:
+def card_pdf(model_id: int, card: Card, activated_by: str | None, policy: Policy) -> bytes:
     """A risk model's card as a PDF: its verdicts, its method and every validation measure."""
-    page = Page(simulated=card.simulated, margin_mm=12)
+    page = Page(policy, simulated=card.simulated, margin_mm=12)
     page.paragraph(f"HCC risk model {model_id}: {state_of(card, activated_by)}", 13, bold=True)
     page.paragraph(
         "LiverRisk is research and review software, not a medical device.", 8, after_mm=3

@@ -5,11 +5,10 @@ from datetime import date
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.dates import date2num
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
-from liverrisk.records.facts.labs import format_result
 from liverrisk.reports.charts.palette import GREY
 from liverrisk.reports.charts.time_chart import Axis, DayMark, Line, Marker, Panel, TimeChart
 
@@ -47,6 +46,10 @@ def printed_figure(chart: TimeChart, width_mm: float, height_mm: float) -> Figur
             _draw_mark(plot, chart.ending, "solid")
     if chart.ending:
         _label_mark(plots[0], chart.ending)
+    figure.legend(fontsize=_LABEL_POINTS, ncols=6, loc="outside lower left", frameon=False)
+    locator = AutoDateLocator()  # type: ignore[no-untyped-call]
+    plots[0].xaxis.set_major_locator(locator)
+    plots[0].xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
     return figure
 
 
@@ -73,14 +76,6 @@ def _draw_panel(plot: Axes, panel: Panel) -> None:
     for mark in panel.marks:
         _draw_mark(plot, mark, "dot")
         _label_mark(plot, mark)
-    if any(line.in_legend for line in panel.lines):
-        plot.legend(
-            fontsize=_LABEL_POINTS,
-            ncols=5,
-            loc="lower right",
-            bbox_to_anchor=(1, 0.96),
-            frameon=False,
-        )
     if panel.on_right:
         (axis, line), twin = panel.on_right, plot.twinx()
         _set_axis(twin, axis)
@@ -92,7 +87,7 @@ def _set_axis(plot: Axes, axis: Axis) -> None:
         plot.set_yscale("log")
         plot.yaxis.set_minor_locator(NullLocator())
     if axis.ticks:
-        plot.set_yticks(axis.ticks, list(map(format_result, axis.ticks)))
+        plot.set_yticks(axis.ticks, axis.tick_texts)
     if axis.is_percent:
         plot.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     plot.set_ylim(axis.low, axis.high)
@@ -118,6 +113,16 @@ def _draw_line(plot: Axes, line: Line) -> None:
         if point.marker:
             (dot,) = plot.plot(day, point.value)
             dot.set(**_marker_style(point.marker, line.colour))
+        if point.label:
+            plot.annotate(
+                point.label,
+                (day, point.value),
+                (0, 2.5),
+                textcoords="offset points",
+                horizontalalignment="center",
+                fontsize=_LABEL_POINTS - 1,
+                parse_math=False,
+            )
 
 
 def _marker_style(marker: Marker, line_colour: str) -> dict[str, object]:

@@ -8,6 +8,7 @@ from liverrisk.reports.spreadsheets import Format, as_file
 from liverrisk.ui import forms
 from liverrisk.ui.common.page import Clinic, download
 from liverrisk.ui.common.patient_picker import patient_labels
+from liverrisk.ui.common.wording import time_column
 from liverrisk.workflows.access_log import search_access_log
 from liverrisk.workflows.patients import key_of
 
@@ -42,7 +43,7 @@ def show_access_log(clinic: Clinic) -> None:
         shown.set_axis(_HEADER, axis=1),
         hide_index=True,
         height=min(35 * len(shown) + 38, 458),
-        column_config={_HEADER[0]: st.column_config.DatetimeColumn(format="YYYY-MM-DD HH:mm:ss")},
+        column_config={_HEADER[0]: time_column()},
     )
     if len(events) == _MOST_SHOWN:
         st.caption(f"These are the latest {_MOST_SHOWN}. The export has them all.")

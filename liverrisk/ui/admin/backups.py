@@ -11,6 +11,7 @@ from liverrisk.records.admin import Backup
 from liverrisk.ui import forms
 from liverrisk.ui.common.markdown import plain
 from liverrisk.ui.common.page import Clinic, finish_change, showing_refusals
+from liverrisk.ui.common.wording import as_shown
 from liverrisk.ui.server.startup import running_server
 from liverrisk.workflows.admin import backups
 
@@ -33,14 +34,14 @@ def show_backups(clinic: Clinic) -> None:
         else f"One is made every {schedule.every_hours:g} hours while the dashboard runs, and the "
         f"last {schedule.keep} of those are kept."
     )
-    st.text(f"{when}\nFolder: {backups.backup_folder(registry)}")
+    st.text(f"{as_shown(when)}\nFolder: {backups.backup_folder(registry)}")
     if schedule.folder is None:
         st.caption("That is beside the registry. To survive a failed disk, set another folder.")
     if made:
         with_erased = backups.holding_erased_patients(registry, made)
         rows = [
             {
-                "Made (UTC)": f"{each.made_at:%Y-%m-%d %H:%M}",
+                "Made (UTC)": as_shown(f"{each.made_at:%Y-%m-%d %H:%M}"),
                 "Why": each.occasion.replace("-", " ").capitalize(),
                 "Size": f"{each.size_bytes / 1e6:,.0f} MB",
                 "File": plain(each.path.name)

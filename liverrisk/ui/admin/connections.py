@@ -11,6 +11,7 @@ from liverrisk.records.connections import Connection
 from liverrisk.settings.connections import DicomFeed, Pacs
 from liverrisk.ui.common.markdown import plain
 from liverrisk.ui.common.page import Clinic, counted, finish_change, showing_refusals
+from liverrisk.ui.common.wording import as_shown
 from liverrisk.ui.pacs.problems import show_doubts, show_failures
 from liverrisk.ui.server.startup import running_server
 from liverrisk.workflows.admin import connections
@@ -147,7 +148,7 @@ def _show_troubles(connection: Connection) -> None:
         with st.expander(f"{counted(len(troubles), 'error')} since the last start", expanded=True):
             rows = [
                 {
-                    "Last": f"{e.last_at:%Y-%m-%d %H:%M}",
+                    "Last": as_shown(f"{e.last_at:%Y-%m-%d %H:%M}"),
                     "Times": f"{e.times:,}",
                     "Error": plain(e.text),
                 }

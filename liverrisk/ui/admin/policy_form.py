@@ -3,6 +3,7 @@
 import streamlit as st
 
 from liverrisk.clinical.surveillance.afp import AFP_THRESHOLD_NG_ML
+from liverrisk.records.conventions import DateOrder, Paper, Units
 from liverrisk.records.policy import Guideline, Policy
 from liverrisk.ui import forms
 from liverrisk.ui.common.page import Clinic
@@ -10,7 +11,7 @@ from liverrisk.workflows.policy import policy_of, set_policy
 
 
 def show_policy(clinic: Clinic) -> None:
-    """Draw the form for the clinic's guideline, AFP and AST limits, dates and letterhead."""
+    """Draw the form for the clinic's guideline, limits, dates, letterhead and conventions."""
     with forms.on_page("clinic settings") as form:
         seen = form.seen(policy_of(clinic.registry))
         left, right = st.columns(2, gap="large")
@@ -37,6 +38,14 @@ def show_policy(clinic: Clinic) -> None:
                 low=10,
                 high=100,
             )
+            with st.container(horizontal=True, gap="medium"):
+                units = form.choice("Units", list(Units), seen.units, required=True)
+                date_order = form.choice("Dates", list(DateOrder), seen.date_order, required=True)
+                paper = form.choice("Paper", list(Paper), seen.paper, required=True)
+            st.caption(
+                "US units are mg/dL for bilirubin and creatinine, g/dL for albumin, and ×10³/µL "
+                "for platelets. These three change only how things are shown."
+            )
         with right:
             go_live = form.day(
                 "Go-live date",
@@ -60,6 +69,9 @@ def show_policy(clinic: Clinic) -> None:
         def save() -> None:
             assert guideline is not None
             assert afp_floor_ng_ml is not None
+            assert units is not None
+            assert date_order is not None
+            assert paper is not None
             policy = Policy(
                 guideline=guideline,
                 afp_floor_ng_ml=afp_floor_ng_ml,
@@ -68,6 +80,9 @@ def show_policy(clinic: Clinic) -> None:
                 ast_upper_limit_u_l=ast_upper_limit_u_l,
                 clinic_name=name,
                 clinic_contact=contact,
+                units=units,
+                date_order=date_order,
+                paper=paper,
             )
             set_policy(clinic.registry, clinic.actor, policy, clinic.today, seen)
 

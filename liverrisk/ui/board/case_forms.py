@@ -67,7 +67,8 @@ def _staging(form: Form, board: Board, case: Case, history: History) -> None:
         return
     report, reading = latest
     st.markdown(
-        f"**{plain(case.patient_id)}**: which lesions of the {report.modality} of {report.date} "
+        f"**{plain(case.patient_id)}**: which lesions of the {report.modality} of "
+        f"{plain(report.date)} "
         "count as tumour?"
     )
     counted = tuple(

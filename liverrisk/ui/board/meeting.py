@@ -72,8 +72,8 @@ def _show_day(board: Board) -> None:
     """For a past meeting that is unsigned, say that its cases are shown as of its day."""
     if board.day < board.today and not board.meeting.signed_by:
         st.caption(
-            f"Cases are shown as they stood on the day of the meeting, {board.day}. Later results "
-            "wait for a later meeting."
+            f"Cases are shown as they stood on the day of the meeting, {plain(board.day)}. Later "
+            "results wait for a later meeting."
         )
 
 

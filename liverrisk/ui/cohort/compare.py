@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from liverrisk.clinical.first_evidence import MAY_ARISE
-from liverrisk.records.cohort import MODEL_RISK, UNKNOWN, Endpoint, Selection
+from liverrisk.records.cohort import MODEL_RISK, UNKNOWN, Endpoint, Selection, in_units
 from liverrisk.records.standing import CannotAssess
 from liverrisk.reports.charts.cohort import forest_plot
 from liverrisk.stats.hazard_ratios import EVENTS_PER_TERM
@@ -40,7 +40,7 @@ def show_comparison(clinic: Clinic, selection: Selection, export: ExportMenu) ->
     `export` is told which groups are on show, so that the research export holds the same patients.
     """
     saved = cohorts.saved_cohorts(clinic.registry)
-    fields = fields_of(clinic.registry)
+    fields = in_units(fields_of(clinic.registry), clinic.units)
     ways = (
         ({_SAVED: "Saved cohorts"} if saved else {})
         | {
@@ -80,7 +80,7 @@ def show_comparison(clinic: Clinic, selection: Selection, export: ExportMenu) ->
         else partial(cohorts.select, clinic.registry, selection, None if by == _NOTHING else by)
     )
     export.export_groups(select)
-    chosen = select()
+    chosen = select().in_units(clinic.units)
     show_tally(chosen)
     if chosen.rows.empty and chosen.excluded:
         show_censoring(clinic, chosen)

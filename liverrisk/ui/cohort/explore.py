@@ -5,10 +5,11 @@ from functools import partial
 
 import streamlit as st
 
-from liverrisk.records.cohort import UNKNOWN, Field, Filters, Selection
+from liverrisk.records.cohort import UNKNOWN, Field, Filters, Selection, in_units
 from liverrisk.reports.charts.cohort import band_counts
 from liverrisk.ui import forms
 from liverrisk.ui.cohort.parts import counted_sets, show_censoring, show_patients, show_tally
+from liverrisk.ui.common.address import asked_for, show_in_address, stand_in
 from liverrisk.ui.common.markdown import plain
 from liverrisk.ui.common.page import NO_TOOLBAR, Clinic
 from liverrisk.ui.forms import Form
@@ -23,13 +24,25 @@ def current_filters() -> Filters:
     return dict(st.session_state.get(_FILTERS, {}))
 
 
+def follow_cohort_link(clinic: Clinic) -> None:
+    """Open the saved cohort that a link asks for, and keep the one on show in the address."""
+    saved = {stand_in(name): each for name, each in cohorts.saved_cohorts(clinic.registry).items()}
+    if linked := asked_for("cohort"):
+        _set(saved.get(linked, {}))
+        if linked not in saved:
+            st.warning("That link's cohort has been deleted, so this is everyone.")
+    on_show = [code for code, filters in saved.items() if filters == current_filters()]
+    in_address = st.query_params.get("cohort")
+    show_in_address(cohort=in_address if in_address in on_show else next(iter(on_show), None))
+
+
 def show_filters(clinic: Clinic) -> None:
     """Draw a button to clear each filter in force, and those that save, open or delete a cohort."""
     filters, saved = current_filters(), cohorts.saved_cohorts(clinic.registry)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="filters"):
         for name, bands in filters.items():
             st.button(
-                plain(_in_words(fields_of(clinic.registry).get(name), bands)),
+                plain(_in_words(clinic, name, bands)),
                 icon=":material/close:",
                 key=f"clear {name}",
                 on_click=_set,
@@ -60,20 +73,24 @@ def show_filters(clinic: Clinic) -> None:
 
 
 def _save_form(form: Form, clinic: Clinic, filters: Filters) -> None:
-    fields = fields_of(clinic.registry)
-    st.text("\n".join(_in_words(fields.get(name), bands) for name, bands in filters.items()))
+    st.text("\n".join(_in_words(clinic, name, bands) for name, bands in filters.items()))
     name = form.text("Its name", required=True)
     save = partial(cohorts.save, clinic.registry, clinic.actor, name, filters)
     form.submit("Save", save, "Cohort saved.")
 
 
-def _in_words(field: Field | None, bands: list[str]) -> str:
-    return f"{field.label if field else 'A withdrawn field'}: {', '.join(bands)}"
+def _in_words(clinic: Clinic, name: str, bands: list[str]) -> str:
+    stored = fields_of(clinic.registry)
+    if name not in stored:
+        return f"A withdrawn field: {', '.join(bands)}"
+    shown = in_units(stored, clinic.units)[name]
+    labels = dict(zip(stored[name].bands, shown.bands, strict=True))
+    return f"{shown.label}: {', '.join(labels.get(band, band) for band in bands)}"
 
 
 def show_charts(clinic: Clinic, selection: Selection) -> None:
     """Draw a bar chart of patients for each field. Clicking a bar toggles it in the filters."""
-    chosen = cohorts.select(clinic.registry, selection)
+    chosen = cohorts.select(clinic.registry, selection).in_units(clinic.units)
     show_tally(chosen)
     if chosen.rows["is_late"].any() or (chosen.rows.empty and chosen.excluded):
         show_censoring(clinic, chosen)
@@ -108,20 +125,21 @@ def _show_bars(
             with st.container(gap="xsmall", key=f"field-{name}"):
                 st.markdown(f"**{plain(field.label)}**")
                 st.plotly_chart(
-                    band_counts(counts[name], filters.get(name, [])),
+                    band_counts(counts[name], filters.get(name, []), field.bands),
                     config=NO_TOOLBAR,
                     key=key,
-                    on_select=partial(_toggle, name, field, key),
+                    on_select=partial(_toggle, name, list(counts[name]), key),
                     selection_mode="points",
+                    alt=f"Patients by {field.label}",
                 )
 
 
-def _toggle(name: str, field: Field, key: str) -> None:
+def _toggle(name: str, bands: list[str], key: str) -> None:
     """Add the clicked bars of the chart `key` to field `name`'s filter, or remove them from it."""
     filters = current_filters()
     clicked = {point["customdata"] for point in st.session_state[key]["selection"]["points"]}
     kept = clicked.symmetric_difference(filters.get(name, []))
-    _set({**filters, name: [band for band in field.bands if band in kept]})
+    _set({**filters, name: [band for band in bands if band in kept]})
 
 
 def _set(filters: Filters) -> None:

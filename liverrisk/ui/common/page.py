@@ -7,19 +7,22 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import streamlit as st
 
 from liverrisk.records.access import Actor, Role
+from liverrisk.records.conventions import Units
 from liverrisk.records.errors import RefusedError, StorageError
 from liverrisk.records.progress import Progress
 from liverrisk.ui.common.markdown import plain
+from liverrisk.ui.common.wording import as_shown, use_date_order
 from liverrisk.ui.server import browser_code, sign_in
 from liverrisk.ui.server.startup import running_server
 from liverrisk.workflows import access_log
 from liverrisk.workflows.models.notices import set_aside_notices, waiting_head_notice
 from liverrisk.workflows.models.risk_candidates import better_model_notice
+from liverrisk.workflows.policy import policy_of
 
 if TYPE_CHECKING:
     from liverrisk.registry.database import Registry
@@ -55,6 +58,11 @@ class Clinic:
     def may_administer(self) -> bool:
         return self.actor.has(Role.ADMINISTRATOR)
 
+    @property
+    def units(self) -> Units:
+        """The units in which this clinic is shown lab results."""
+        return policy_of(self.registry).units
+
     def log_view(self, what: str, patient_ids: Iterable[str] = ()) -> None:
         """Record in the access log that the user viewed `what`, about these patients.
 
@@ -75,6 +83,7 @@ def current_clinic() -> Clinic | None:
     """
     registry = running_server().registry
     registry.start_afresh()
+    use_date_order(policy_of(registry).date_order)
     actor = sign_in.current_actor()
     return Clinic(registry, actor, date.today()) if actor else None
 
@@ -110,7 +119,7 @@ def enter(role: Role = Role.VIEWER) -> Clinic:
             st.page_link("pages/models.py", label=plain(offer), icon=":material/model_training:")
     if notice := st.session_state.pop(_NOTICE, None):
         st.toast(plain(notice), icon=":material/check:")
-    browser_code.add_forms_script()
+    browser_code.add_scripts()
     if show_dialog := st.session_state.get(OPEN_DIALOG):
         show_dialog()
     return clinic
@@ -195,6 +204,7 @@ def download(
     make: Callable[[], bytes],
     file_name: str,
     patient_ids: Iterable[str] | Callable[[], Iterable[str]] = (),
+    **button: Any,
 ) -> None:
     """Draw a download button, whose file is made by `make` when it is clicked. Viewers get none.
 
@@ -215,10 +225,11 @@ def download(
     stem, dot, suffixes = file_name.partition(".")
     unique = f"{stem}-{uuid.uuid4().hex[:8]}{dot}{suffixes}"
     st.download_button(
-        label,
+        as_shown(label),
         logged,
         unique,
-        key=f"download {label} {file_name}",
         on_click="ignore",
         icon=":material/download:",
+        key=button.pop("key", f"download {label} {file_name}"),
+        **button,
     )

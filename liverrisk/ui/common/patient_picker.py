@@ -1,11 +1,14 @@
 """Choose a patient, or go to a page with one chosen. The choice survives a change of page."""
 
+from functools import partial
 from typing import NoReturn
 
 import streamlit as st
 
 from liverrisk.ui import forms
+from liverrisk.ui.common import address
 from liverrisk.ui.common.page import Clinic
+from liverrisk.ui.common.patient_link import follow_link
 from liverrisk.ui.server.internals import Container
 from liverrisk.workflows.patients import directory
 
@@ -82,13 +85,16 @@ def choose_patient(
 def patient_bar(clinic: Clinic) -> tuple[str, Container, Container]:
     """Draw the bar at the top of a patient's page. The page stops here until a patient is chosen.
 
-    Returns the patient's ID, a container for their name, and a container for buttons.
+    Returns the patient's ID, a container for their name, and a container for buttons. The page
+    puts the patient's key in its address, as `p`.
     """
-    who, tools = st.columns(2, vertical_alignment="center")
+    follow_link(clinic, partial(preselect, REVIEWED))
+    who, tools = st.columns([2, 3], vertical_alignment="center")
     toolbar = tools.container(horizontal=True, vertical_alignment="center", gap="xsmall")
     with toolbar:
         patient_id = choose_patient(clinic, REVIEWED, "Search by ID or name", labelled=False)
     if patient_id is None:
+        address.show_in_address(p=None, study=None)
         who.title("Choose a patient", anchor=False)
         forms.stop_page()
     return patient_id, who, toolbar

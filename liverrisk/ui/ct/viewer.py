@@ -17,6 +17,7 @@ from liverrisk.records.scans.ct import VENOUS, Label, Phase
 from liverrisk.reports.charts.ct import drawing_surface
 from liverrisk.ui.common.markdown import plain
 from liverrisk.ui.common.page import NO_TOOLBAR, finish_change, show_jpeg
+from liverrisk.ui.common.wording import as_shown
 from liverrisk.workflows.ct.arrays import liver_figure
 from liverrisk.workflows.ct.review import OpenStudy
 
@@ -67,7 +68,7 @@ def show_viewer(
             default=[_LESIONS],
             label_visibility="collapsed",
         )
-        compare = prior is not None and st.toggle(f"With {prior.study.date}")
+        compare = prior is not None and st.toggle(as_shown(f"With {prior.study.date}"))
         drawing = study.actor.has(Role.CLINICIAN) and st.toggle("Outline a lesion")
     at = _choose_slice(study, key)
     phases = [phase for phase in Phase if phase in analysis.phases]
@@ -80,7 +81,7 @@ def show_viewer(
             st.caption(phase.capitalize() + aligned)
             show_jpeg(_picture(study, phase, at, window, overlays, revealed), f"{phase} phase")
             if compare and prior and phase in prior.analysis.phases:
-                st.caption(f"{prior.study.date}, at the same level of the liver")
+                st.caption(as_shown(f"{prior.study.date}, at the same level of the liver"))
                 if (then := _matching_slice(study, at, prior)) is not None:
                     show_jpeg(
                         _picture(prior, phase, then, window, overlays, {}), f"Earlier {phase} phase"

@@ -9,6 +9,7 @@ from liverrisk.records.history import History
 from liverrisk.ui import forms
 from liverrisk.ui.common.markdown import plain
 from liverrisk.ui.common.page import Clinic
+from liverrisk.ui.common.wording import as_shown
 from liverrisk.ui.diagnoses.proposals import decide_each
 from liverrisk.ui.forms import Form
 from liverrisk.workflows.diagnoses.evidence import DetailSource, evidence_of
@@ -25,10 +26,10 @@ def show_diagnoses(clinic: Clinic, history: History) -> None:
     table = pd.DataFrame(
         {
             "Detail": each.detail,
-            "Now": each.now,
+            "Now": as_shown(each.now),
             "Listed as": each.wording,
             "Read as": each.meaning,
-            "Dates": each.dates,
+            "Dates": as_shown(each.dates),
         }
         for each in evidence
     )

@@ -9,6 +9,7 @@ from liverrisk.records.history import History
 from liverrisk.ui import forms
 from liverrisk.ui.common.markdown import plain
 from liverrisk.ui.common.page import Clinic, counted
+from liverrisk.ui.common.wording import as_shown
 from liverrisk.ui.forms import Form
 from liverrisk.workflows.diagnoses import proposals
 from liverrisk.workflows.diagnoses.proposals import Proposal
@@ -79,7 +80,7 @@ def _show_table(clinic: Clinic, waiting: list[Proposal]) -> None:
             "Name": each.name,
             "Outcome": str(each.coded.event),
             "Listed as": each.coded.wording,
-            "Date": _date_text(each),
+            "Date": as_shown(_date_text(each)),
         }
         for each in waiting
     )

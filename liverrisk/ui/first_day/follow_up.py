@@ -86,7 +86,7 @@ def _as_csv(found: list[UnansweredScan], clinic: Clinic) -> bytes:
 
 def _show_go_live(clinic: Clinic) -> None:
     if day := policy_of(clinic.registry).go_live:
-        st.markdown(f"The clinic went live on {day}.")
+        st.markdown(plain(f"The clinic went live on {day}."))
     else:
         st.markdown(
             "Going live moves old unread scans, lapsed recalls and cancers from over a year ago "

@@ -6,7 +6,7 @@ in the browser and send the earlier one, so what was saved would not be what was
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import date
+from datetime import date, time
 from functools import partial
 from typing import Any, TypeVar
 
@@ -15,8 +15,9 @@ import streamlit as st
 from liverrisk.intake.cells.dates import EARLIEST
 from liverrisk.ui.common.fragments import will_be_drawn_again
 from liverrisk.ui.common.markdown import plain
+from liverrisk.ui.common.wording import as_shown, date_order
 from liverrisk.ui.forms.draft import Draft, Entry, Part
-from liverrisk.ui.forms.typed_values import TypingError, read_day, read_number
+from liverrisk.ui.forms.typed_values import TypingError, read_day, read_number, read_time
 
 T = TypeVar("T")
 Options = Mapping[T, str] | Sequence[T]
@@ -90,15 +91,22 @@ class Fields:
         **options: Any,
     ) -> date | None:
         """Draw a box for a date from `earliest` to `latest`, inclusive."""
-        read = partial(read_day, earliest=earliest, latest=latest)
-        options = {"placeholder": "YYYY-MM-DD", "icon": ":material/calendar_month:"} | options
-        return self._typed(label, value.isoformat() if value else "", read, "day", **options)
+        order = date_order()
+        read = partial(read_day, earliest=earliest, latest=latest, order=order)
+        options = {"placeholder": order.value, "icon": ":material/calendar_month:"} | options
+        return self._typed(label, order.figures(value) if value else "", read, "day", **options)
+
+    def time_of_day(self, label: str, value: time | None = None, **options: Any) -> time | None:
+        shown = "" if value is None else f"{value:%H:%M}"
+        return self._typed(label, shown, read_time, "time", placeholder="HH:MM", **options)
 
     def checkbox(
         self, label: str, value: bool = False, *, name: str | None = None, **widget: Any
     ) -> bool:
         entry = self._entry(name or label, bool(value), "checkbox")
-        return bool(st.checkbox(label, entry.widget_start, key=entry.widget_key, **widget))
+        return bool(
+            st.checkbox(as_shown(label), entry.widget_start, key=entry.widget_key, **widget)
+        )
 
     def choice(
         self,
@@ -245,7 +253,7 @@ def _labelled(options: Options[T]) -> dict[T, str]:
     if not isinstance(options, Mapping):
         options = {each: _worded(each) for each in options}
     labels, times_used = {}, Counter[str]()
-    for option, label in options.items():
+    for option, label in zip(options, map(as_shown, options.values()), strict=True):
         times_used[label] += 1
         labels[option] = label if times_used[label] == 1 else f"{label} ({times_used[label]})"
     return labels

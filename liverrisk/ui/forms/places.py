@@ -9,6 +9,7 @@ import streamlit as st
 
 from liverrisk.ui.common.markdown import plain
 from liverrisk.ui.common.page import OPEN_DIALOG, finish_change, showing_refusals
+from liverrisk.ui.common.wording import as_shown
 from liverrisk.ui.forms.draft import Draft
 from liverrisk.ui.forms.form import Form
 
@@ -58,7 +59,7 @@ def confirm_button(
     def ask_next() -> None:
         st.session_state.setdefault(OPEN_DIALOG, ask)
 
-    st.button(label, key=key, on_click=ask_next, **button)
+    st.button(as_shown(label), key=key, on_click=ask_next, **button)
 
 
 @contextmanager
@@ -109,7 +110,7 @@ def _open(title: str, draw: Callable[[Form], None], width: Any) -> None:
     if OPEN_DIALOG in st.session_state:  # A double click. `page.enter` has drawn the first one.
         return
     # Streamlit's own ways to dismiss a dialog cannot be stopped, so ours take their place.
-    show = partial(st.dialog(title, width=width, dismissible=False)(_show), Draft(), draw)
+    show = partial(st.dialog(as_shown(title), width=width, dismissible=False)(_show), Draft(), draw)
     st.session_state[OPEN_DIALOG] = show
     show()
 

@@ -4,6 +4,7 @@ import streamlit as st
 
 from liverrisk.ui.common.long_lists import MOST_SHOWN, show_how_many_more
 from liverrisk.ui.common.page import Clinic, finish_change, showing_refusals
+from liverrisk.ui.common.wording import as_shown
 from liverrisk.workflows.imports import failed_scans
 
 
@@ -23,7 +24,7 @@ def show_failed_scans(clinic: Clinic) -> None:
         )
         for scan in shown:
             with st.container(border=True):
-                st.text(f"{scan.patient_id} · {scan.day} · {scan.name}\n{scan.reason}")
+                st.text(as_shown(f"{scan.patient_id} · {scan.day} · {scan.name}\n{scan.reason}"))
         show_how_many_more(len(scans))
         if st.button("Try scoring again"):
             failed_scans.try_again(clinic.registry, clinic.actor)

@@ -5,6 +5,7 @@ import streamlit as st
 
 from liverrisk.ui.common.long_lists import MOST_SHOWN, show_how_many_more
 from liverrisk.ui.common.page import Clinic, finish_change, showing_refusals
+from liverrisk.ui.common.wording import as_shown
 from liverrisk.workflows.patient import corrections
 
 
@@ -19,8 +20,10 @@ def show_held_labs(clinic: Clinic, held: pd.DataFrame) -> None:
         ):
             written = f"{lab['raw_value']} {lab['raw_unit']}"
             st.text(
-                f"{lab['patient_id']} · {lab['date']:%Y-%m-%d} · written as "
-                f"{written}\n{lab['held_because']}",
+                as_shown(
+                    f"{lab['patient_id']} · {lab['date']:%Y-%m-%d} · written as "
+                    f"{written}\n{lab['held_because']}"
+                ),
                 width="stretch",
             )
             if st.button("It is right", key=f"confirm {lab['fact_id']}"):

@@ -9,6 +9,7 @@ from liverrisk.reports import withdrawal_words
 from liverrisk.ui import forms
 from liverrisk.ui.common.markdown import plain
 from liverrisk.ui.common.page import Clinic, showing_refusals
+from liverrisk.ui.common.wording import as_shown, time_column
 from liverrisk.workflows.caching import facts_revision
 from liverrisk.workflows.imports import saved_answers, waiting
 from liverrisk.workflows.patient import corrections
@@ -23,7 +24,11 @@ def show_past_imports(clinic: Clinic) -> None:
         st.markdown("Nothing has been imported yet.")
         return
     names = ["Import", "When (UTC)", "By", "Files", "Records", "Withdrawn because"]
-    st.dataframe(imports.fillna("").set_axis(names, axis=1), hide_index=True)
+    st.dataframe(
+        imports.fillna("").set_axis(names, axis=1),
+        hide_index=True,
+        column_config={names[1]: time_column()},
+    )
     standing = imports[imports["withdrawn_because"].isna()]
     labels = {
         number: f"{number} · {files}"
@@ -78,8 +83,8 @@ def _show_records(preview: Withdrawal) -> None:
         {
             "What happens": withdrawal_words.EFFECT_LABELS[each.effect],
             "Patient": each.patient_id or "",
-            "Date": str(each.date or ""),
-            "Record": each.record,
+            "Date": as_shown(each.date or ""),
+            "Record": as_shown(each.record),
             "Made": "by hand" if each.by_hand else "",
         }
         for each in preview.records

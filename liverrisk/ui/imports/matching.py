@@ -8,6 +8,7 @@ from liverrisk.ui.common.long_lists import MOST_SHOWN, show_how_many_more
 from liverrisk.ui.common.markdown import plain
 from liverrisk.ui.common.page import Clinic, counted, show_jpeg
 from liverrisk.ui.common.patient_picker import patient_labels
+from liverrisk.ui.common.wording import as_shown
 from liverrisk.ui.forms import Form
 from liverrisk.workflows.imports import matching
 from liverrisk.workflows.patient import corrections
@@ -32,7 +33,7 @@ def show_waiting_images(clinic: Clinic, waiting: pd.DataFrame) -> None:
         if jpeg := matching.waiting_preview(clinic.registry, study["sha256"].iloc[0]):
             with picture:
                 show_jpeg(jpeg, "An image that is waiting to be matched")
-        words.text(_description(clinic, study))
+        words.text(as_shown(_description(clinic, study)))
         with actions, forms.on_page(f"match {study['fact_id'].iloc[0]}") as form:
             _matching(form, clinic, study, labels)
     show_how_many_more(len(studies))

@@ -12,6 +12,7 @@ from liverrisk.ui.common.long_lists import MOST_SHOWN, show_how_many_more
 from liverrisk.ui.common.markdown import plain
 from liverrisk.ui.common.page import Clinic, finish_change, showing_refusals
 from liverrisk.ui.common.patient_picker import UPLOADING, preselect
+from liverrisk.ui.common.wording import as_shown, time_column
 from liverrisk.ui.imports.questions import outcome_text
 from liverrisk.ui.upload.draft import UploadDraft, begin, current_draft
 from liverrisk.ui.upload.preview import show_refusal_groups, show_rows
@@ -50,7 +51,12 @@ def show_accounts(clinic: Clinic) -> None:
         return
     names = ["Import", "When (UTC)", "By", "Files"]
     names += ["Stored", "Already there", "Held", "Refused", "Left out"]
-    st.dataframe(listing.set_axis(names, axis=1), hide_index=True, placeholder="")
+    st.dataframe(
+        listing.set_axis(names, axis=1),
+        hide_index=True,
+        placeholder="",
+        column_config={names[1]: time_column()},
+    )
     if left_out := accounts.left_out(clinic.registry):
         st.markdown("**Left out by a rule.** To change an answer, forget it under Saved answers.")
         rows = [(name, count, LeftOutRule(rule).label) for rule, name, count in left_out]
@@ -63,8 +69,10 @@ def _show_problem(clinic: Clinic, folder: Path | None, problem: Problem) -> None
     is_grouped = problem.count > 1 and bool(problem.reasons)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.text(
-            f"{problem.title} · {problem.arrived_at:%Y-%m-%d} · {problem.by}\n"
-            f"{problem.count:,} {ending}. {'' if is_grouped else problem.first_reason}",
+            as_shown(
+                f"{problem.title} · {problem.arrived_at:%Y-%m-%d} · {problem.by}\n"
+                f"{problem.count:,} {ending}. {'' if is_grouped else problem.first_reason}"
+            ),
             width="stretch",
         )
         shows_all = problem.count > 1 and st.toggle("Show each", key=f"each {key}")

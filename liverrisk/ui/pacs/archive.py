@@ -98,7 +98,7 @@ def _show_figures(clinic: Clinic, plan: Plan, progress: ArchiveProgress) -> None
         st.metric("Liver ultrasound studies fetched", done if is_begun else "Not counted")
         if is_begun and holdings.studies:
             st.progress(holdings.studies_fetched / holdings.studies)
-            since = f", back to {holdings.first_day}" if holdings.first_day else ""
+            since = f", back to {plain(holdings.first_day)}" if holdings.first_day else ""
             files = f"{counted(holdings.files, 'file')} of " if holdings.is_sized else ""
             st.caption(f"The PACS has {files}{counted(holdings.patients, 'patient')}{since}.")
     with rest:

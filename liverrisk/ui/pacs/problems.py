@@ -4,6 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from liverrisk.ui.common.page import Clinic, finish_change
+from liverrisk.ui.common.wording import as_shown
 from liverrisk.ui.server.startup import running_server
 from liverrisk.workflows.pacs.archive_progress import Problem, try_failures_again
 
@@ -37,7 +38,9 @@ def show_doubts(clinic: Clinic, doubts: list[Problem]) -> None:
 
 
 def _show_table(clinic: Clinic, problems: list[Problem]) -> None:
-    rows = [(patient_id, str(day or ""), why) for patient_id, day, why in problems[:_MOST_SHOWN]]
+    rows = [
+        (patient_id, as_shown(day or ""), why) for patient_id, day, why in problems[:_MOST_SHOWN]
+    ]
     clinic.log_view("Studies not fetched", dict.fromkeys(row[0] for row in rows))
     st.dataframe(pd.DataFrame(rows, columns=["Patient", "Study", "Why"]), hide_index=True)
     if len(problems) > _MOST_SHOWN:

@@ -8,6 +8,7 @@ import streamlit as st
 from liverrisk.records.scans.views import ViewGroup
 from liverrisk.reports.charts.left_lobe import left_lobe_sizes
 from liverrisk.reports.charts.time_chart_figure import time_chart_figure
+from liverrisk.ui.common.markdown import plain
 from liverrisk.ui.common.page import NO_TOOLBAR
 from liverrisk.workflows.patient.review import Review
 from liverrisk.workflows.patient.summary import timeline_of
@@ -15,11 +16,16 @@ from liverrisk.workflows.patient.view_groups import ScoreCell, view_group_table
 
 
 def show_trends(review: Review) -> None:
-    """Chart the patient's AFP, image scores and risk over time."""
-    figure = time_chart_figure(timeline_of(review))
+    """Chart the patient's AFP, scans, liver function, image scores and risk over time."""
+    chart = timeline_of(review)
     st.plotly_chart(
-        figure, config=NO_TOOLBAR, key="timeline", alt="AFP, image scores and risk over time"
+        time_chart_figure(chart),
+        config=NO_TOOLBAR,
+        key="timeline",
+        alt="AFP, scans, liver function, image scores and risk over time",
     )
+    if chart.key:
+        st.caption(chart.key)
 
 
 def show_view_groups(review: Review, day: date | None) -> None:
@@ -29,7 +35,7 @@ def show_view_groups(review: Review, day: date | None) -> None:
     """
     table = view_group_table(review, day)
     if day := table.day if table else day:
-        st.subheader(f"Ultrasound of {day}", anchor=False)
+        st.subheader(plain(f"Ultrasound of {day}"), anchor=False)
     if table is None:
         if day:
             st.caption("No image of this visit has a score.")
@@ -45,7 +51,7 @@ def show_view_groups(review: Review, day: date | None) -> None:
     st.container(key="view-groups").table(
         pd.DataFrame(rows, columns=table.columns), border="horizontal", hide_index=True
     )
-    st.caption(table.caption)
+    st.caption(plain(table.caption))
 
 
 def _score_cell(cell: ScoreCell) -> str:
@@ -61,7 +67,10 @@ def show_left_lobe(review: Review) -> None:
         st.caption("This needs a long section of the left lobe, from a DICOM file with a scale.")
         return
     st.plotly_chart(
-        left_lobe_sizes(measured), config=NO_TOOLBAR, key="left-lobe", alt="Left lobe size"
+        left_lobe_sizes(measured, review.policy.date_order),
+        config=NO_TOOLBAR,
+        key="left-lobe",
+        alt="Left lobe size",
     )
     st.caption(
         "The thickness of the left lobe's long section, by its fitted ellipse (Minor) and its "

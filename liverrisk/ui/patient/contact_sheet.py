@@ -7,13 +7,13 @@ elements, and would take the browser longer than its charts.
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
+from liverrisk.ui.common.components import component
 from liverrisk.ui.common.page import Clinic, inline_url
-from liverrisk.ui.patient.components import component
 from liverrisk.ultrasound.contours import draw_lesions
 from liverrisk.workflows.patient.review import preview_images
 from liverrisk.workflows.patient.visit_images import VisitImage
 
-_sheet = component("contact_sheet")
+_sheet = component(__file__)
 
 
 @dataclass(frozen=True, kw_only=True)

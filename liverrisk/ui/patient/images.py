@@ -6,6 +6,7 @@ import streamlit as st
 
 from liverrisk.records.scans.organs import Unplaced
 from liverrisk.ui.common.page import Clinic
+from liverrisk.ui.common.wording import as_shown
 from liverrisk.ui.patient.contact_sheet import Tile, picture_urls, show_contact_sheet
 from liverrisk.ui.patient.image_words import (
     candidates_text,
@@ -32,7 +33,9 @@ def show_visits(clinic: Clinic, review: Review) -> date | None:
         st.caption("No images yet.")
         return None
     bar = st.container(horizontal=True, vertical_alignment="bottom")
-    day = bar.selectbox("Visit", days, key=f"visit {review.history.key} {days[0]}", width=200)
+    day = bar.selectbox(
+        "Visit", days, format_func=as_shown, key=f"visit {review.history.key} {days[0]}", width=200
+    )
     earlier = visit_before(review, day)
     this, before = (images_of(review, each) for each in (day, earlier))
     first = 0
@@ -56,7 +59,7 @@ def show_visits(clinic: Clinic, review: Review) -> date | None:
     ):
         with column:
             title = "This visit" if when == day else "The visit before"
-            st.markdown(f"**{title}: {when}**" if when else "No earlier images.")
+            st.markdown(as_shown(f"**{title}: {when}**") if when else "No earlier images.")
             images = visit[first : first + _AT_ONCE]
             tiles = list(map(_tile, images, picture_urls(clinic, images)))
             pressed = show_contact_sheet(tiles, f"sheet {review.history.key} {title} {when}")

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import streamlit as st
 
 from liverrisk.intake.labs.units import FACTORS
+from liverrisk.records.conventions import Units
 from liverrisk.records.facts.labs import (
     BLOOD_TESTS,
     ELASTOGRAPHY,
@@ -18,6 +19,7 @@ from liverrisk.ui.forms import Form
 
 TypedResults = tuple[tuple[Analyte, str, str], ...]
 """For each result, its test, its value as typed, and its unit."""
+_POWERS = {"10^9/L": "×10⁹/L", "10^3/µL": "×10³/µL", "10^4/µL": "×10⁴/µL"}
 _SEROLOGY_WORDS = [Interpretation.POSITIVE, Interpretation.NEGATIVE, Interpretation.EQUIVOCAL]
 
 
@@ -36,20 +38,20 @@ def result_fields(form: Form) -> TypedResults:
     return results
 
 
-def correction_fields(form: Form, earlier: Lab) -> TypedResults:
+def correction_fields(form: Form, earlier: Lab, shown_in: Units) -> TypedResults:
     """Draw the fields of one result, filled with what it is now, and return what they hold."""
     analyte = earlier.analyte
     if analyte in SEROLOGY and not earlier.has_number:
         word = form.select(analyte.label, _SEROLOGY_WORDS, earlier.interpretation, required=True)
         return ((analyte, str(word), ""),)
-    written = earlier.text
+    written, units = earlier.text, list(FACTORS[analyte])
+    start = analyte.unit_in(shown_in) if analyte.unit_in(shown_in) in units else units[0]
     if earlier.has_number:
-        figure = f"{earlier.comparator or ''}{earlier.value:.10g}"
+        figure = f"{earlier.comparator or ''}{analyte.value_in(shown_in, earlier.value):.10g}"
         written = f"{earlier.interpretation or ''} {figure}".strip()
-    units = list(FACTORS[analyte])
     with st.container(horizontal=True):
         value = form.text(analyte.label, written, required=True)
-        unit = form.select("Unit", units, units[0], required=True) if any(units) else ""
+        unit = form.select("Unit", _labelled(units), start, required=True) if any(units) else ""
     return ((analyte, value, unit or ""),)
 
 
@@ -70,7 +72,7 @@ def _quantities(form: Form, analytes: Iterable[Analyte]) -> TypedResults:
             with unit_cell:
                 unit = form.select(
                     f"{analyte.label} unit",
-                    units,
+                    _labelled(units),
                     units[0] if len(units) == 1 else None,
                     required=any(map(str.isdigit, value)),
                     placeholder="Unit",
@@ -80,3 +82,7 @@ def _quantities(form: Form, analytes: Iterable[Analyte]) -> TypedResults:
             if value:
                 results.append((analyte, value, unit or ""))
     return tuple(results)
+
+
+def _labelled(units: list[str]) -> dict[str, str]:
+    return {unit: _POWERS.get(unit, unit) for unit in units}

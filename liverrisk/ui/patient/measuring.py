@@ -10,6 +10,7 @@ from liverrisk.clinical.surveillance.us_lirads import category_of
 from liverrisk.records.facts.findings import Findings, Modality, Observation, Report
 from liverrisk.records.scans.ultrasound import ImageId
 from liverrisk.ui.common.page import Clinic
+from liverrisk.ui.common.wording import as_shown
 from liverrisk.ui.forms import Form
 from liverrisk.ui.patient.ultrasound_fields import observation_fields, ultrasound_fields
 from liverrisk.ui.viewer.component import Calliper, Mark
@@ -86,7 +87,11 @@ def _show_other_readings(form: Form, patient: Review, day: date) -> None:
     readings = [e for e in patient.history.reports if e.category and may_be_about(e, scan)]
     shown = form.remember("readings shown", {each.fact_id for each in readings})
     for each in readings:
-        st.info(f"This scan was read as {each.category} on {each.date}. The worst reading counts.")
+        st.info(
+            as_shown(
+                f"This scan was read as {each.category} on {each.date}. The worst reading counts."
+            )
+        )
         if each.fact_id not in shown:
             shown.add(each.fact_id)
             form.problem("Another reading", "it has just been saved. Save again to add yours.")

@@ -13,10 +13,11 @@ from liverrisk.ui.common.page import Clinic, download
 from liverrisk.ui.common.patient_picker import REVIEWED, UPLOADING, open_patient
 from liverrisk.ui.diagnoses.of_patient import show_diagnoses
 from liverrisk.ui.pacs.of_patient import show_pacs_studies
-from liverrisk.ui.patient import charts, identifiers, images, tumour
+from liverrisk.ui.patient import charts, copy_note, identifiers, images, tumour
 from liverrisk.ui.patient.details_form import edit_dialog
+from liverrisk.ui.patient.labs import show_labs
 from liverrisk.ui.patient.record_forms import RecordKind, kind_of, record_dialog
-from liverrisk.ui.patient.records import show_history, show_labs, show_records, show_scores
+from liverrisk.ui.patient.records import show_history, show_records, show_scores
 from liverrisk.ui.patient.risk import show_risk_detail
 from liverrisk.ui.server.internals import Container
 from liverrisk.ui.written_reports.deciding import current_sitting
@@ -64,7 +65,7 @@ class PatientPage:
 
 
 def show_buttons(clinic: Clinic, toolbar: Container, patient: Review) -> None:
-    """Add to the toolbar the buttons with which a clinician records, edits, uploads and prints."""
+    """Add to the toolbar the buttons with which a clinician records, edits, copies and prints."""
     patient_id = patient.history.patient_id
     with toolbar:
         if kind := st.menu_button("Record", list(RecordKind), icon=":material/add:"):
@@ -75,6 +76,7 @@ def show_buttons(clinic: Clinic, toolbar: Container, patient: Review) -> None:
             identifiers.identifiers_dialog(clinic, patient_id)
         if st.button("Upload", icon=":material/upload:"):
             open_patient(patient_id, UPLOADING)
+        copy_note.show_copy_button(clinic, patient)
         download("PDF", partial(_as_pdf, clinic, patient_id), "review.pdf", [patient_id])
 
 
@@ -102,6 +104,7 @@ def show_tabs(clinic: Clinic, view_groups: Container, patient: Review) -> None:
         "Reports": partial(show_reports, clinic, patient.history),
         "Diagnoses": partial(show_diagnoses, clinic, patient.history),
         "Records": partial(show_records, clinic, patient),
+        "Note": partial(copy_note.show_note, patient),
         "History": partial(show_history, clinic, patient),
     }
     if clinic.may_record and has_pacs():

@@ -9,6 +9,7 @@ from typing import Any
 import streamlit as st
 
 from liverrisk.clinical.surveillance.steps import months_after
+from liverrisk.records.facts.actions import Action
 from liverrisk.records.facts.endoscopies import Endoscopy, Varices
 from liverrisk.records.facts.findings import (
     Biopsy,
@@ -33,7 +34,8 @@ from liverrisk.ui.patient.ultrasound_fields import LARGEST_MM, ultrasound_fields
 from liverrisk.workflows.patient.recording import Recorder
 from liverrisk.workflows.patients import directory, history_of
 
-Record = Report | Biopsy | Endoscopy | Outcome | Lab | Treatment
+Record = Report | Biopsy | Endoscopy | Outcome | Lab | Treatment | Action
+"""An `Action` here is a comment."""
 Save = Callable[[Recorder], bool | None]
 """A function that stores what the fields hold, and returns true if it was held as implausible."""
 
@@ -52,6 +54,7 @@ class RecordKind(StrEnum):
     OUTCOME = "Outcome"
     FINDINGS = "CT or MRI findings"
     TREATMENT = "Treatment"
+    COMMENT = "Comment"
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,8 @@ def kind_of(record: Record) -> RecordKind:
             return RecordKind.OUTCOME
         case Treatment():
             return RecordKind.TREATMENT
+        case Action():
+            return RecordKind.COMMENT
 
 
 def record_dialog(
@@ -90,6 +95,8 @@ def record_dialog(
     """Open the form for one kind of record, dated `day`, or filled from the record to correct."""
     if earlier:
         day = None if isinstance(earlier, Outcome) and earlier.date_unknown else earlier.date
+    elif kind == RecordKind.COMMENT:
+        day = clinic.today
     visit = _Visit(clinic, patient_id, day)
     forms.dialog("Correct" if earlier else "Record", _record, visit, RecordKind(kind), earlier)
 
@@ -100,7 +107,7 @@ def _record(form: Form, visit: _Visit, kind: RecordKind, earlier: Record | None)
     name = directory(clinic.registry)["name"].get(id_key(visit.patient_id))
     st.markdown(f"**{kind}** for patient **{plain(visit.patient_id)}** {plain(name or '')}")
     day = form.day(
-        "Date of the scan, sample or event",
+        "Date" if kind is RecordKind.COMMENT else "Date of the scan, sample or event",
         visit.day,
         latest=clinic.today,
         required=True,
@@ -158,7 +165,7 @@ def _diagnostic(form: Form, visit: _Visit, earlier: Report | None) -> Save:
 
 
 def _results(form: Form, visit: _Visit, earlier: Lab | None) -> Save:
-    typed = correction_fields(form, earlier) if earlier else result_fields(form)
+    typed = correction_fields(form, earlier, visit.clinic.units) if earlier else result_fields(form)
     return lambda recorder: recorder.results(visit.day, typed)
 
 
@@ -181,6 +188,11 @@ def _endoscopy(form: Form, visit: _Visit, earlier: Endoscopy | None) -> Save:
         "Findings, in the report's words", earlier.findings if earlier else None, multiline=True
     )
     return lambda recorder: recorder.endoscopy(visit.day, varices, findings)
+
+
+def _comment(form: Form, visit: _Visit, earlier: Action | None) -> Save:
+    text = form.text("Comment", earlier.text if earlier else None, required=True, multiline=True)
+    return lambda recorder: recorder.comment(visit.day, text)
 
 
 def _outcome(form: Form, visit: _Visit, earlier: Outcome | None) -> Save:
@@ -230,4 +242,5 @@ _FIELDS: dict[RecordKind, Callable[[Form, _Visit, Any], Save]] = {
     RecordKind.OUTCOME: _outcome,
     RecordKind.FINDINGS: _findings,
     RecordKind.TREATMENT: _treatment,
+    RecordKind.COMMENT: _comment,
 }

@@ -14,6 +14,7 @@ from liverrisk.risk.prediction import Prediction
 from liverrisk.risk.steps import Tier
 from liverrisk.ui.common.markdown import plain
 from liverrisk.ui.common.page import NO_TOOLBAR, Clinic
+from liverrisk.ui.common.wording import as_shown
 from liverrisk.workflows.models.monitoring import stored_risks
 from liverrisk.workflows.models.risk_json import risk_sentences
 from liverrisk.workflows.patient.review import Review
@@ -25,7 +26,8 @@ def show_risk(review: Review) -> None:
     With no prediction it says why, and gives any group's figure and last estimate.
     """
     st.subheader("Risk of HCC", anchor=False)
-    risk, latest, amap = review.risk, review.risk.latest, review.scores["amap"]
+    risk = review.risk.in_units(review.policy.units)
+    latest, amap = risk.latest, review.scores["amap"]
     group = amap.result.group if amap.result else None
     if isinstance(latest, CannotAssess):
         st.markdown(f"**No personal estimate.** {plain(latest.reason)}")
@@ -55,7 +57,7 @@ def show_risk(review: Review) -> None:
 
 def show_risk_detail(clinic: Clinic, review: Review) -> None:
     """Draw the risk at each horizon, the factors that move it, and what was predicted before."""
-    risk, latest = review.risk, review.risk.latest
+    risk, latest = review.risk.in_units(review.policy.units), review.risk.latest
     if isinstance(latest, Prediction):
         horizons, *others = st.columns(3, gap="medium")
         with horizons:
@@ -75,13 +77,13 @@ def show_risk_detail(clinic: Clinic, review: Review) -> None:
                 "The rows need not add up, and they do not say what treating a factor would do."
             )
     else:
-        st.text(latest.reason)
+        st.text(as_shown(latest.reason))
     if len(made := stored_risks(clinic.registry, review.history.key)):
         st.markdown("**As predicted at the time**")
         rows = [
             {
-                "Visit": f"{row['date']:%Y-%m-%d}",
-                "Predicted on": f"{row['made_on']:%Y-%m-%d}",
+                "Visit": plain(f"{row['date']:%Y-%m-%d}"),
+                "Predicted on": plain(f"{row['made_on']:%Y-%m-%d}"),
                 "By": f"Model {row['model_id']}, from {risk_words.SOURCES[Tier(row['step'])]}",
                 **{
                     years_text(years): "–" if pd.isna(row[str(years)]) else percent(row[str(years)])
@@ -113,7 +115,7 @@ def _show_horizons(latest: Prediction, model_id: int | None) -> None:
 
 
 def _show_effects(title: str, effects: list[FactorEffect], latest: Prediction) -> None:
-    st.markdown(f"**{title}**")
+    st.markdown(f"**{plain(title)}**")
     has_values = any(each.value for each in effects)
     rows = [
         {

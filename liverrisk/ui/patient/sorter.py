@@ -9,10 +9,10 @@ from liverrisk.records.history import History
 from liverrisk.records.scans.organs import Placing, Unplaced
 from liverrisk.records.scans.views import Viewpoint
 from liverrisk.ui import forms
+from liverrisk.ui.common.components import component
 from liverrisk.ui.common.markdown import plain
 from liverrisk.ui.common.page import Clinic
 from liverrisk.ui.forms import Form
-from liverrisk.ui.patient.components import component
 from liverrisk.ui.patient.contact_sheet import picture_urls
 from liverrisk.ui.patient.image_words import candidates_text, section_of, sorting_note
 from liverrisk.workflows.patient import corrections
@@ -22,7 +22,7 @@ from liverrisk.workflows.patient.visit_images import VisitImage, images_of, plac
 _PLACINGS: dict[str, Placing] = {
     str(each): each for each in (Unplaced.UNSURE, *Viewpoint, Unplaced.LIVER, Unplaced.EXCLUDED)
 }
-_sorter = component("sorter")
+_sorter = component(__file__)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,6 +11,7 @@ from liverrisk.ui.board.meeting import show_decision
 from liverrisk.ui.common.markdown import plain
 from liverrisk.ui.common.page import Clinic
 from liverrisk.ui.common.patient_picker import open_ct
+from liverrisk.ui.common.wording import as_shown
 from liverrisk.workflows.board.case_sheet import response_text
 from liverrisk.workflows.board.past_cases import cases_of_patient
 from liverrisk.workflows.patient.lirads_reading import unmentioned_observations
@@ -19,7 +20,10 @@ from liverrisk.workflows.patient.lirads_reading import unmentioned_observations
 def show_lesions(clinic: Clinic, history: History) -> None:
     """Draw each lesion's size and category by study, then treatments and board decisions."""
     rows: dict[int, dict[str, str]] = {}
-    studies = {f"{report.modality} {report.date}": reading for report, reading in readings(history)}
+    studies = {
+        as_shown(f"{report.modality} {report.date}"): reading
+        for report, reading in readings(history)
+    }
     for study, reading in studies.items():
         for lesion in reading.lesions:
             row = rows.setdefault(
@@ -37,17 +41,21 @@ def show_lesions(clinic: Clinic, history: History) -> None:
         st.caption("No CT or MRI findings list a lesion.")
     for report, reading in readings(history):
         if signs := _beyond_the_lesions(reading):
-            st.markdown(f"{report.modality} of {report.date}: **{signs}**.")
+            st.markdown(as_shown(f"{report.modality} of {report.date}: **{signs}**."))
         for number in unmentioned_observations(history, report.date, reading)[:1]:
             st.warning(
-                f"The {report.modality} of {report.date} does not say what has become of "
+                f"The {report.modality} of {plain(report.date)} does not say what has become of "
                 f"observation {number}. Correct it under Records. If it is listed under another "
                 "number, no growth has been measured."
             )
     if unlisted := unlisted_study(history):
-        st.info(f"The newest study's lesions are not listed: {unlisted.text}, on {unlisted.date}.")
+        st.info(
+            as_shown(
+                f"The newest study's lesions are not listed: {unlisted.text}, on {unlisted.date}."
+            )
+        )
     for treatment in history.treatments:
-        st.text(f"{treatment.date} · {treatment.text}")
+        st.text(as_shown(f"{treatment.date} · {treatment.text}"))
     if response := response_to_treatment(history):
         st.markdown(f"**mRECIST:** {plain(response_text(response))}")
     if history.ct_dates and st.button("Open the CT"):

@@ -9,6 +9,7 @@ from liverrisk.records.scans.ultrasound import ImageId
 from liverrisk.ui import forms
 from liverrisk.ui.common.markdown import plain
 from liverrisk.ui.common.page import Clinic, showing_refusals
+from liverrisk.ui.common.wording import as_shown
 from liverrisk.ui.forms import Form
 from liverrisk.ui.patient.image_details import show_details
 from liverrisk.ui.patient.image_words import candidates_text, scores_text, viewpoint_text
@@ -110,7 +111,7 @@ def _pictures(
             key=_key(image.id),
             address=address_of(patient.history.key, image.id.sha256),
             pane=image.id.pane,
-            title=f"{when} · {viewpoint_text(image)}{suggested}",
+            title=as_shown(f"{when} · {viewpoint_text(image)}{suggested}"),
             caption=" · ".join(filter(None, (scores_text(image), candidates_text(image)))),
             outline_px=outlines.get(image.id, []),
             marks=marks_of(image),

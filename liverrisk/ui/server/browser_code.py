@@ -15,9 +15,16 @@ def add_page_style() -> None:
     st.html(FOLDER / "page.css")
 
 
-def add_forms_script() -> None:
-    """Add what forms need from the browser, such as asking before unsaved work is lost."""
-    st.container(key="forms-script").html(FOLDER / "forms.html", unsafe_allow_javascript=True)
+def add_scripts() -> None:
+    """Add what forms and links need from the browser, such as asking before work is lost."""
+    with st.container(key="unseen-scripts"):
+        for name in ("forms.html", "addresses.html"):
+            st.html(FOLDER / name, unsafe_allow_javascript=True)
+
+
+def remember_link() -> None:
+    """Have the browser keep this page's address, to return to once its user has signed in."""
+    st.container(key="unseen-door").html(FOLDER / "door.html", unsafe_allow_javascript=True)
 
 
 def hide_page_while_cut_off() -> None:

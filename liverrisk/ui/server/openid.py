@@ -32,6 +32,12 @@ _OWN_WINDOW = "own_window"
 _PROVIDER_SECONDS = 10
 _CLOSE_WINDOW = """<p>You are signed in. Close this window to carry on.</p>
 <script>window.close()</script>"""
+# The link may name a patient, so only the browser knows it: see `browser/door.html`.
+_ON_TO_THE_LINK = """<script>
+const link = sessionStorage.getItem("liverrisk-link") ?? "/";
+sessionStorage.removeItem("liverrisk-link");
+location.replace(link);
+</script>"""
 _SIGNED_OUT = f"""<p>You are signed out.</p>
 <script>new BroadcastChannel("liverrisk-signed-out").postMessage("")</script>
 <meta http-equiv="refresh" content="0;url={_AT_THE_PROVIDER}">"""
@@ -107,7 +113,7 @@ class _Routes:
             return _failed(error)
         visit = Visit(admitted, id_token, idle_seconds=60 * self.sign_in.idle_minutes)
         closes = request.session.pop(_OWN_WINDOW, False) and admitted.actor
-        onward = notice_page(_CLOSE_WINDOW) if closes else RedirectResponse("/")
+        onward = notice_page(_CLOSE_WINDOW if closes else _ON_TO_THE_LINK)
         cookie = sessions.begin(visit, request.cookies.get(self.cookie))
         onward.set_cookie(self.cookie, cookie, secure=True, httponly=True, samesite="lax")
         return onward

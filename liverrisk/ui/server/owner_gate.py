@@ -1,6 +1,7 @@
 """With no sign-in, let in only this computer; and to a real registry, only the token's holder."""
 
 import ipaddress
+from html import escape
 from urllib.parse import urlencode, urlsplit
 
 from starlette.requests import HTTPConnection
@@ -19,7 +20,7 @@ _HOW_TO_GET_IN = """<p>This registry needs its token. Open the link that LiverRi
 started, and this browser will be remembered.</p>
 <p>Or paste the token here. It is in the file ending <code>.token</code> beside the registry, which
 only the account that started LiverRisk can read.</p>
-<form><input name="token" type="password" aria-label="Token" autocomplete="off" required>
+<form>{kept}<input name="token" type="password" aria-label="Token" autocomplete="off" required>
 <button>Open</button></form>"""
 
 
@@ -66,7 +67,13 @@ def _own_answer(request: HTTPConnection) -> Response | None:
         return onward
     if admitted:
         return None
-    return notice_page(_HOW_TO_GET_IN if in_link is None else _WRONG_TOKEN + _HOW_TO_GET_IN, 403)
+    kept = "".join(
+        f'<input type="hidden" name="{escape(name)}" value="{escape(value)}">'
+        for name, value in request.query_params.multi_items()
+        if name != "token"
+    )
+    how = _HOW_TO_GET_IN.format(kept=kept)
+    return notice_page(how if in_link is None else _WRONG_TOKEN + how, 403)
 
 
 def _is_local(request: HTTPConnection) -> bool:

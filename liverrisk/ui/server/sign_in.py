@@ -123,6 +123,7 @@ def _visit() -> sessions.Visit | None:
 def _ask_to_sign_in(sign_in: SignIn) -> None:
     if failure := _FAILURES.get(st.query_params.get(openid.FAILED, "")):
         st.error(failure)
+    browser_code.remember_link()
     st.button("Sign in", type="primary", on_click=leave_for, args=[openid.SIGN_IN])
     st.caption(f"A sign-in ends after {sign_in.idle_minutes:g} minutes without use.")
 

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from liverrisk.records.conventions import Units
 from liverrisk.records.facts.labs import WHOLE_ORDER, Analyte, LabStatus
 from liverrisk.records.facts.patient import id_key
 from liverrisk.records.imports.accounts import Counts
@@ -144,7 +145,7 @@ def show_changes(forecast: Forecast) -> None:
         st.caption(f"And {more:,} more.")
 
 
-def show_labs(preview: Preview) -> None:
+def show_labs(preview: Preview, units: Units) -> None:
     """List the upload's first lab results, as written and as they will be stored."""
     frames = [frame for table in preview.tables for frame in table.reading.facts.get("labs", [])]
     if not frames:
@@ -156,18 +157,19 @@ def show_labs(preview: Preview) -> None:
             f"To be checked: {counted(held, 'result')}. If you save, they are held on the "
             "Imports page until someone confirms them."
         )
-    rows = [_lab_row(lab) for lab in labs.itertuples()]
+    rows = [_lab_row(lab, units) for lab in labs.itertuples()]
     with st.expander("Lab results, as they will be stored", expanded=len(rows) <= 30):
         show_rows(rows, "labs")
 
 
-def _lab_row(lab: Any) -> dict[str, str]:
+def _lab_row(lab: Any, units: Units) -> dict[str, str]:
     """One lab result as table cells. The month is in letters, so that a swap with the day shows."""
     analyte = None if lab.analyte == WHOLE_ORDER else Analyte(lab.analyte)
     stored = [lab.interpretation] if pd.notna(lab.interpretation) else []
     if analyte and pd.notna(lab.value):
         comparator = lab.comparator if pd.notna(lab.comparator) else ""
-        stored.append(f"{comparator}{lab.value:.8g} {analyte.unit}")
+        value = analyte.value_in(units, lab.value)
+        stored.append(f"{comparator}{value:.8g} {analyte.unit_in(units)}")
     return {
         "Patient": lab.patient_id or "",
         "Date": f"{lab.date:%d %b %Y}" if pd.notna(lab.date) else "",

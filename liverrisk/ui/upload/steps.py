@@ -116,7 +116,7 @@ def _show_preview(clinic: Clinic, form: forms.Form, draft: UploadDraft, choices:
     preview.show_whose(upload)
     preview.show_changes(forecast)
     show_images(clinic, form, upload)
-    preview.show_labs(upload)
+    preview.show_labs(upload, clinic.units)
     questions.show_mappings(form, draft, upload)
     saving.show_save(clinic, form, draft, upload)
 

@@ -57,7 +57,7 @@ def _cells(row: Any) -> dict[str, str]:
         "Name": plain(row.name or ""),
         "State": badge(Status(row.status)),
         "Next step": plain(row.action),
-        "Due": "" if pd.isna(row.due) else f"{row.due:%Y-%m-%d}",
+        "Due": "" if pd.isna(row.due) else plain(row.due.date()),
         "Why": plain(f"{row.reason} {row.notes}"),
         RISK_HEADING: plain(risk and f"{risk} ({row.risk_standing})"),
     }

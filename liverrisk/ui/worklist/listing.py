@@ -8,29 +8,34 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
 from liverrisk.clinical.surveillance.plan import LAPSED_MONTHS
 from liverrisk.clinical.surveillance.steps import Status
-from liverrisk.records.worklist import Filter
+from liverrisk.records.worklist import Column, Filter, Order, RowKey
 from liverrisk.ui import forms
 from liverrisk.ui.common.fragments import as_fragment
-from liverrisk.ui.common.markdown import plain
 from liverrisk.ui.common.page import Clinic, counted, download
 from liverrisk.ui.common.patient_picker import open_patient
-from liverrisk.ui.common.risk_column import risk_cell
-from liverrisk.ui.worklist.next_step import badge, step_dialog
+from liverrisk.ui.worklist import bulk
+from liverrisk.ui.worklist.next_step import step_dialog
+from liverrisk.ui.worklist.table import show_table
 from liverrisk.workflows.caching import facts_revision
 from liverrisk.workflows.imports import matching, waiting
 from liverrisk.workflows.patient import corrections
 from liverrisk.workflows.worklist import browsing
 from liverrisk.workflows.worklist.actions import close_loose_ends
-from liverrisk.workflows.worklist.entries import CLEAR_TO_ACCEPT, HAS_NOTE, NEEDS_ACTION, export_csv
+from liverrisk.workflows.worklist.entries import (
+    CLEAR_TO_ACCEPT,
+    ESCALATED,
+    HAS_NOTE,
+    NEEDS_ACTION,
+    export_csv,
+)
 from liverrisk.workflows.worklist.risks import with_risks
 
 LOOSE_ENDS = Filter(NEEDS_ACTION, loose_ends=True)
-_ASKED_FOR = "step asked for"
+_ASKED_FOR, _ORDER = "dialog asked for", "worklist order"
 
 
 def show_unmatched(clinic: Clinic) -> None:
@@ -71,7 +76,7 @@ def show_main_list(clinic: Clinic) -> None:
     everyone = Filter((*Status, CLEAR_TO_ACCEPT), search, owner, None if search.strip() else False)
     counts = browsing.count_rows(clinic.registry, everyone)
     clear = counts.get(CLEAR_TO_ACCEPT, 0)
-    marks = [*map(str, Status), HAS_NOTE]
+    marks = [*map(str, Status), ESCALATED, HAS_NOTE]
     if clear or CLEAR_TO_ACCEPT in st.session_state.get("statuses", ()):
         marks.append(CLEAR_TO_ACCEPT)
     chosen = st.pills(
@@ -84,7 +89,14 @@ def show_main_list(clinic: Clinic) -> None:
         persist_state="page",
     )
     usual = everyone.marks if search.strip() else NEEDS_ACTION
-    wanted = replace(everyone, marks=tuple(chosen or usual))
+    wanted = replace(everyone, marks=tuple(chosen or usual), order=_order())
+    if (escalated := counts.get(ESCALATED)) and not (chosen or search.strip()):
+        st.button(
+            f":red-badge[{ESCALATED}] {counted(escalated, 'patient')} declined, or could not be "
+            "reached",
+            type="tertiary",
+            on_click=partial(st.session_state.update, statuses=[ESCALATED]),
+        )
     if clear and not (chosen or search.strip()):
         st.page_link(
             "pages/reports.py",
@@ -133,65 +145,60 @@ def show_loose_ends(clinic: Clinic, counts: dict[str | None, int]) -> None:
                     lambda closed: f"{counted(closed, 'loose end')} dealt with.",
                     type="secondary",
                 )
-    _show_rows(clinic, LOOSE_ENDS, sum(open_ends.values()))
+    _show_rows(clinic, replace(LOOSE_ENDS, order=_order()), sum(open_ends.values()))
+
+
+def _order() -> Order:
+    """How this session has sorted the worklist."""
+    order: Order = st.session_state.get(_ORDER, Order())
+    return order
 
 
 def _show_rows(clinic: Clinic, wanted: Filter, total: int) -> None:
     """Draw one page of the `total` worklist rows that match `wanted`, and log the view."""
-    if total == 0:
-        st.markdown("Nobody here.")
-        return
-    rows, pages = (
-        st.container(key=f"worklist-{'loose' if wanted.loose_ends else 'main'}", gap="xsmall"),
-        -(-total // browsing.ROWS_PER_PAGE),
-    )
+    name, pages = "loose" if wanted.loose_ends else "main", -(-total // browsing.ROWS_PER_PAGE)
+    place = st.container(key=f"worklist-{name}")
     page = st.pagination(pages, key=f"page {wanted} {pages}") if pages > 1 else 1
     shown = browsing.page_of_rows(clinic.registry, wanted, page)
     shown = with_risks(clinic.registry, shown, clinic.today)
-    clinic.log_view("Worklist", shown["patient_id"])
-    with rows:
-        for row in shown.itertuples():
-            _show_row(clinic, row, f"{wanted.loose_ends} {row.patient_key!r} {row.subject!r}")
+    if total:
+        clinic.log_view("Worklist", shown["patient_id"])
+    with place:
+        show_table(
+            shown,
+            f"rows-{name}",
+            today=clinic.today,
+            order=wanted.order,
+            first_keys=browsing.first_keys(clinic.registry, wanted) if clinic.may_record else [],
+            bulk_buttons=list(bulk.BUTTONS) if clinic.may_record else [],
+            selection_id=bulk.selection_id(),
+            on_press=_answer_press,
+        )
 
 
-def _show_row(clinic: Clinic, row: Any, key: str) -> None:
-    who, what, risk, handling, act = st.columns(
-        [2.4, 6, 2.1, 1.5, 0.9], vertical_alignment="center", gap="xsmall"
-    )
-    label = plain(f"{row.patient_id} · {row.name}" if row.name else row.patient_id)
-    leave = partial(open_patient, row.patient_id)  # As a callback, so the list is not drawn first.
-    who.button(f"**{label}**", key=f"open {key}", type="tertiary", on_click=leave)
-    due = "" if pd.isna(row.due) else f", due {row.due:%Y-%m-%d}"
-    what.markdown(
-        f"{badge(Status(row.status))} **{plain(row.action)}**{due}  "
-        f"\n:small[:gray[{plain(f'{row.reason} {row.notes}')}]]"
-    )
-    if figure := risk_cell(row):
-        risk.markdown(f"HCC risk {plain(figure)}  \n:small[:gray[{plain(row.risk_standing)}]]")
-    else:
-        risk.caption("HCC risk: no current figure")
-    handled = [
-        row.owner,
-        pd.notna(row.booked) and f"booked for {row.booked:%Y-%m-%d}",
-        row.contacts and counted(row.contacts, "contact attempt"),
-    ]
-    handling.caption(plain(" · ".join(filter(None, handled))))
-    if clinic.may_record and row.subject:
-        act.button("Act", key=f"act {key}", on_click=_ask, args=[row.patient_id, row.subject])
+def _answer_press(pressed: dict[str, Any]) -> None:
+    """Answer a press in the table. This is a callback, so the list is not drawn again first."""
+    match pressed:
+        case {"open": patient_id}:
+            open_patient(patient_id)
+        case {"sort": heading}:
+            order = Order(Column(heading))
+            st.session_state[_ORDER] = replace(order, is_reversed=order == _order())
+        case {"act": _} | {"bulk": _}:
+            st.session_state[_ASKED_FOR] = pressed
+            st.rerun(_ASKED_FOR)
 
 
-def _ask(patient_id: str, step_key: str) -> None:
-    st.session_state[_ASKED_FOR] = (patient_id, step_key)
-    st.rerun(_ASKED_FOR)
-
-
-def add_step_dialog(clinic: Clinic) -> None:
-    """Let each row's Act button open its dialog without the list being drawn again."""
+def add_dialogs(clinic: Clinic) -> None:
+    """Let the table's buttons open their dialogs without the list being drawn again."""
     drawn_at = facts_revision(clinic.registry)
 
     def open_dialog() -> None:
-        if (asked := st.session_state.pop(_ASKED_FOR, None)) and clinic.may_record:
-            step_dialog(clinic, *asked)
+        match st.session_state.pop(_ASKED_FOR, None) if clinic.may_record else None:
+            case {"act": [patient_id, step_key]}:
+                step_dialog(clinic, patient_id, step_key)
+            case {"bulk": button, "rows": rows}:
+                bulk.bulk_dialog(clinic, button, [RowKey(*each) for each in rows])
 
     as_fragment(
         clinic,

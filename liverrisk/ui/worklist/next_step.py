@@ -13,19 +13,21 @@ import streamlit as st
 from liverrisk.clinical.surveillance.plan import Plan
 from liverrisk.clinical.surveillance.steps import Status, Step, StepKind, months_after
 from liverrisk.clinical.surveillance.written_reports import is_to_accept_report
-from liverrisk.records.facts.actions import Need
+from liverrisk.records.facts.actions import Channel, ContactOutcome, Need
+from liverrisk.records.facts.appointments import Slot
 from liverrisk.records.history import History
 from liverrisk.ui import forms
 from liverrisk.ui.common.markdown import plain
-from liverrisk.ui.common.page import OPEN_DIALOG, Clinic, download
+from liverrisk.ui.common.page import OPEN_DIALOG, Clinic, counted, download
 from liverrisk.ui.common.patient_picker import open_patient
+from liverrisk.ui.common.wording import as_shown
 from liverrisk.ui.diagnoses.proposals import decide_each
 from liverrisk.ui.forms import Form
 from liverrisk.workflows.patient.review import review
-from liverrisk.workflows.policy import policy_of
-from liverrisk.workflows.worklist.actions import FollowUp
+from liverrisk.workflows.worklist.actions import Contact, FollowUp
+from liverrisk.workflows.worklist.letters import Letters
 
-_COLOURS = {
+COLOURS = {
     Status.SUSPICIOUS: "red",
     Status.POSITIVE: "red",
     Status.SMALL_LESION: "orange",
@@ -44,7 +46,7 @@ _HIGHEST_AFP_LEVEL_NG_ML = 100_000
 
 def badge(status: Status) -> str:
     """A step's status as a coloured badge, in Streamlit's Markdown."""
-    return f":{_COLOURS[status]}-badge[{status}]"
+    return f":{COLOURS[status]}-badge[{status}]"
 
 
 def show_plan(clinic: Clinic, patient_id: str, plan: Plan) -> None:
@@ -58,7 +60,7 @@ def show_plan(clinic: Clinic, patient_id: str, plan: Plan) -> None:
             if plan.owner:
                 extra.append(f"Owner: {plan.owner}.")
             if len(plan.steps) > _MOST_SHOWN:
-                extra.append(f"{len(plan.steps) - _MOST_SHOWN} more steps are open.")
+                extra.append(f"Also open: {counted(len(plan.steps) - _MOST_SHOWN, 'more step')}.")
             if plan.notes or extra:
                 st.markdown(f":small[{plain(' '.join([*plan.notes, *extra]))}]")
         if (
@@ -80,12 +82,13 @@ def show_plan(clinic: Clinic, patient_id: str, plan: Plan) -> None:
 
 
 def _show_step(clinic: Clinic, step: Step) -> None:
-    due = f", due {step.due}" if step.due else ""
-    booked = f" · booked for {step.booked}" if step.booked else ""
-    booked += f" · {plain(step.owner)}" if step.owner else ""
+    what = f"{step.action}, due {step.due}" if step.due else step.action
+    beside = "".join(
+        f" · {each}" for each in (step.booked and step.booking_text, step.owner) if each
+    )
     why = plain(f"{step.reason(clinic.today)} {step.rule}.")
     st.markdown(
-        f"{badge(step.status(clinic.today))} **{plain(step.action)}{due}**{booked} &nbsp; "
+        f"{badge(step.status(clinic.today))} **{plain(what)}** {plain(beside)} &nbsp; "
         f":small[:gray[{why}]]"
     )
 
@@ -139,9 +142,9 @@ def _act(form: Form, clinic: Clinic, patient_id: str, step_key: str | None) -> N
     if step.need is Need.CONFIRM_OUTCOME:
         decide_each(form, clinic, history)
         return
-    if plan.eligibility:
-        verdict = {True: "Eligible", False: "Not eligible", None: "Eligibility unknown"}
-        st.caption(plain(f"{verdict[plan.eligibility.eligible]}: {plan.eligibility.because}."))
+    if plan.eligibility and plan.eligibility.eligible is not None:  # Unknown is among the notes.
+        verdict = "Eligible" if plan.eligibility.eligible else "Not eligible"
+        st.caption(plain(f"{verdict} for surveillance: {plan.eligibility.because}."))
 
     target = _Target(clinic, follow_up, history, plan, step)
     offered = _tabs_for(target)
@@ -186,37 +189,55 @@ def _day_ahead(form: Form, label: str, value: date | None, today: date, months: 
 def _book(form: Form, target: _Target) -> None:
     follow_up, step, today = target.follow_up, target.step, target.clinic.today
     if step.missed(today):
-        st.caption(f"The booking for {step.booked} has passed.")
-    day = _day_ahead(form, "Booked for", None if step.missed(today) else step.booked, today, 24)
+        st.caption(plain(f"The booking for {step.booked} has passed."))
+    ahead = replace(step, booked=None, slot=Slot()) if step.missed(today) else step
+    with st.container(horizontal=True):
+        day = _day_ahead(form, "Booked for", ahead.booked, today, 24)
+        slot = Slot(
+            form.time_of_day("Time", ahead.slot.time, width=150),
+            form.text("Place", ahead.slot.place) or None,
+        )
     form.submit(
-        "Save the booking", lambda: follow_up.book(step, day), "Booking saved.", needs_change=True
+        "Save the booking",
+        lambda: follow_up.book(step, day, slot),
+        "Booking saved.",
+        needs_change=True,
     )
     if step.booked:
         form.action("Cancel the booking", lambda: follow_up.book(step, None), "Booking cancelled.")
-    if day or not form.is_edited:
-        as_shown = replace(step, booked=day) if day else step  # Which may be a missed booking.
+    if (day and not form.problems) or not form.is_edited:
+        on_screen = replace(step, booked=day, slot=slot) if day else step  # Which may be missed.
         with form.buttons:
             download(
                 f"Recall letter for {day}" if day else "Recall letter",
-                partial(_letter, target.clinic, target.history, as_shown),
+                partial(_letter, target.clinic, target.history, on_screen),
                 "recall-letter.pdf",
                 [target.history.patient_id],
             )
 
 
 def _letter(clinic: Clinic, history: History, step: Step) -> bytes:
-    from liverrisk.workflows.patient.printing import recall_letter
+    letters = Letters(clinic.registry)
+    return letters.as_pdf([letters.letter(history.patient, step, clinic.today).text])
 
-    return recall_letter(
-        history, step, policy_of(clinic.registry), simulated=clinic.registry.simulated
-    )
+
+def contact_fields(form: Form) -> Contact | None:
+    """Draw the fields of an attempt at contact, and return it if they are complete."""
+    channel = form.choice("How", list(Channel), Channel.PHONE, required=True)
+    outcome = form.choice("What came of it", list(ContactOutcome), required=True)
+    note = form.text("Note")
+    return Contact(channel, outcome, note) if channel and outcome else None
 
 
 def _contact(form: Form, target: _Target) -> None:
     for attempt in target.step.attempts:
-        st.text(f"{attempt.date} · {attempt.actor} · {attempt.text}")
-    note = form.text("What happened", required=True, placeholder="Phoned, no answer")
-    save = partial(target.follow_up.note_contact, target.step, note)
+        st.text(as_shown(f"{attempt.date} · {attempt.actor} · {attempt.contact_text}"))
+    contact = contact_fields(form)
+
+    def save() -> None:
+        assert contact
+        target.follow_up.note_contact(target.step, contact)
+
     form.submit("Note the attempt", save, "Attempt noted.")
 
 

@@ -9,6 +9,7 @@ from liverrisk.records.facts.findings import Awaiting
 from liverrisk.ui.common.markdown import plain
 from liverrisk.ui.common.page import Clinic, counted, show_open_tab
 from liverrisk.ui.common.patient_picker import open_patient
+from liverrisk.ui.common.wording import date_column
 from liverrisk.ui.written_reports import deciding
 from liverrisk.ui.written_reports.text import AWAITING_LABELS, show_text, title_of
 from liverrisk.workflows.written_reports import queue
@@ -117,7 +118,12 @@ def _show_clear(clinic: Clinic) -> None:
 def _show_acceptance(clinic: Clinic, reports: pd.DataFrame, description: str) -> None:
     clinic.log_view("Clear reports", reports["patient_id"].unique())
     shown = reports.assign(date=reports["date"].dt.date)[list(_COLUMNS)].rename(columns=_COLUMNS)
-    st.dataframe(shown, hide_index=True, height=250 if len(shown) > 6 else "content")
+    st.dataframe(
+        shown,
+        hide_index=True,
+        column_config={_COLUMNS["date"]: date_column()},
+        height=250 if len(shown) > 6 else "content",
+    )
     if clinic.may_record:
         # The callback holds the rows as they were shown, so a press never reaches newer ones.
         accept = partial(

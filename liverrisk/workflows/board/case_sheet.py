@@ -149,7 +149,10 @@ def sheet_of(history: History, policy: Policy, staging: Staging | None) -> CaseS
         as_of=history.day,
         history=_story(history),
         function=[f"{each.rule.name}: {each.text_with_group}" for each in function]
-        + [f"{lab.analyte.label}: {result_text(history, lab)} ({lab.date})" for lab in others],
+        + [
+            f"{lab.analyte.label}: {result_text(history, lab, policy.units)} ({lab.date})"
+            for lab in others
+        ],
         afp=[f"{lab.date}: {result_text(history, lab)}" for lab in afp[-_MOST_AFP:]],
         study=study.title,
         lesions=[lesion_line(each, history, study.staging) for each in reading.lesions],

@@ -102,6 +102,7 @@ class Board:
             self.meeting,
             cases,
             self.registry.files.get,
+            policy_of(self.registry),
             minutes=minutes,
             simulated=self.registry.simulated,
         )

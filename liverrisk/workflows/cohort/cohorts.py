@@ -8,7 +8,16 @@ import pandas as pd
 
 from liverrisk.intake.cells.text import as_text, quoted
 from liverrisk.records.access import Actor
-from liverrisk.records.cohort import SAVED_COHORT, Field, Filters, Selection, TimeOrigin
+from liverrisk.records.cohort import (
+    LAB_FIELDS,
+    SAVED_COHORT,
+    Field,
+    Filters,
+    Selection,
+    TimeOrigin,
+    in_units,
+)
+from liverrisk.records.conventions import Units
 from liverrisk.records.errors import RefusedError
 from liverrisk.registry import preferences
 from liverrisk.registry.database import Registry
@@ -33,6 +42,17 @@ class Cohort:
     """What the groups are by, for legends and tables."""
     hindsight: tuple[str, ...] = ()
     """The labels of the filters that are not known at the origin, and so bar any incidence."""
+
+    def in_units(self, units: Units) -> "Cohort":
+        """The same cohort, with its lab fields and any groups by them in a clinic's units."""
+        fields, grouping = in_units(self.fields, units), self.grouping
+        everyone = self.everyone.copy()
+        for test in LAB_FIELDS:
+            everyone[test.value] *= test.value_in(units, 1)
+            if self.grouping == self.fields[test].label:
+                grouping = fields[test].label
+                everyone["group"] = everyone["group"].cat.rename_categories(fields[test].bands)
+        return replace(self, everyone=everyone, fields=fields, grouping=grouping)
 
     @property
     def is_grouped(self) -> bool:

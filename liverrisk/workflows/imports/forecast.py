@@ -4,11 +4,13 @@ So the preview cannot disagree with the save about what is new, or what a correc
 """
 
 import json
+import re
 from dataclasses import dataclass
 from datetime import date
 
 import pandas as pd
 
+from liverrisk.records.conventions import Units
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.facts.extra_columns import detail_label
 from liverrisk.records.facts.labs import Analyte
@@ -18,7 +20,9 @@ from liverrisk.registry.imports import before_and_after
 from liverrisk.workflows.imports.drafts import Note, Preview
 from liverrisk.workflows.imports.summary import Summary
 from liverrisk.workflows.imports.table_saving import save_tables
+from liverrisk.workflows.policy import policy_of
 
+_LAST_NUMBER = re.compile(r"\d[\d.]*(e[+-]?\d+)?$")
 _MOST_CHANGES = 200
 
 
@@ -75,13 +79,14 @@ def forecast(registry: Registry, preview: Preview, today: date) -> Forecast:
             names = ", ".join(draft.name for draft in preview.tables)
             return Forecast(Counts(refused=max(1, rows)), [Note(names, str(error))], [], 0, 0)
         found = before_and_after.differences(batch, _MOST_CHANGES)
+    units = policy_of(registry).units
     listed = [
         RecordChange(
             patient_id=row["patient_id"],
             what=_name(row["kind"], row["subject"]),
             day=None if pd.isna(row["day"]) else row["day"].date(),
-            before=_text(row["kind"], row["subject"], row["before"]),
-            after=_text(row["kind"], row["subject"], row["after"]),
+            before=_text(row["kind"], row["subject"], row["before"], units),
+            after=_text(row["kind"], row["subject"], row["after"], units),
         )
         for row in found.to_dict("records")
     ]
@@ -97,10 +102,13 @@ def _name(kind: str, subject: str) -> str:
     return subject[0].upper() + subject[1:]
 
 
-def _text(kind: str, subject: str, records: str | None) -> str:
-    unit = Analyte(subject).unit if kind == "labs" else ""
+def _text(kind: str, subject: str, records: str | None, units: Units) -> str:
+    def in_units(number: re.Match[str]) -> str:
+        test = Analyte(subject)
+        return f"{test.value_in(units, float(number[0])):.8g} {test.unit_in(units)}".strip()
+
     texts = []
     for text, remark in json.loads(records or "null") or []:
-        with_unit = f"{text} {unit}".strip() if text[-1:].isdigit() else text
-        texts.append(f"{with_unit} ({remark})" if remark else with_unit)
+        shown = _LAST_NUMBER.sub(in_units, text) if kind == "labs" else text
+        texts.append(f"{shown} ({remark})" if remark else shown)
     return " and ".join(texts)

@@ -8,6 +8,7 @@ from liverrisk.records.standing import CannotAssess
 from liverrisk.reports import risk_words
 from liverrisk.reports.risk_card import TOO_FEW, cautions, level_text, state_of
 from liverrisk.risk.card import Card
+from liverrisk.risk.explanation import FactorEffect
 from liverrisk.risk.hcc import HccModel
 from liverrisk.risk.landmarks import HORIZONS_YEARS, at_years
 from liverrisk.risk.prediction import PERSONAL, RECALIBRATED, Prediction
@@ -54,13 +55,17 @@ def risk_document(review: Review) -> Document:
         "without_images": None
         if without is None
         else {str(years): float(at_years(without, years)) for years in latest.horizons_years},
-        "view_groups": list(map(asdict, risk.view_groups)),
+        "view_groups": list(map(_effect, risk.view_groups)),
         "step_reason": latest.why_not_higher,
         "interval": _intervals(latest),
-        "factors": list(map(asdict, risk.factors)),
-        "changes": None if risk.changes is None else list(map(asdict, risk.changes)),
+        "factors": list(map(_effect, risk.factors)),
+        "changes": None if risk.changes is None else list(map(_effect, risk.changes)),
         "reason": None,
     }
+
+
+def _effect(effect: FactorEffect) -> Document:
+    return {name: getattr(effect, name) for name in ("factor", "value", "earlier_value", "change")}
 
 
 def _figures(found: Prediction | CannotAssess, name: str) -> Document:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 
+from liverrisk.records.conventions import Units
 from liverrisk.records.facts.labs import Analyte, Lab
 from liverrisk.records.facts.patient import Aetiology
 from liverrisk.records.history import History
@@ -41,7 +42,7 @@ def cautions(review: Review) -> list[Caution]:
             )
         )
     disputed = [
-        f"{lab.analyte.label} on {lab.date} ({result_text(history, lab)})"
+        f"{lab.analyte.label} on {lab.date} ({result_text(history, lab, review.policy.units)})"
         for lab in sorted(history.labs, key=lambda lab: lab.date, reverse=True)
         if lab.conflicting
     ]
@@ -113,15 +114,15 @@ def held_results(review: Review) -> list[tuple[date, Analyte, str]]:
     ]
 
 
-def result_text(history: History, lab: Lab) -> str:
+def result_text(history: History, lab: Lab, units: Units = Units.SI) -> str:
     """A result with its unit. A disputed one gives every value: "25 ng/mL or 250 ng/mL"."""
     if not lab.conflicting:
-        return lab.text
+        return lab.text_in(units)
     rivals = [
         each for each in history.results(lab.analyte) if each.conflicting and each.date == lab.date
     ]
     rivals.sort(key=lambda each: each.value)
-    return " or ".join(dict.fromkeys(each.text for each in rivals))
+    return " or ".join(dict.fromkeys(each.text_in(units) for each in rivals))
 
 
 def _listed(items: list[str]) -> str:

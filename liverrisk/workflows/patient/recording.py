@@ -16,6 +16,7 @@ from liverrisk.intake.cells.text import as_text
 from liverrisk.intake.questions import Question
 from liverrisk.records.access import Actor
 from liverrisk.records.errors import RefusedError
+from liverrisk.records.facts.actions import ActionKind
 from liverrisk.records.facts.endoscopies import Varices
 from liverrisk.records.facts.findings import (
     ENDS_RISK,
@@ -50,6 +51,9 @@ def note_ascites(batch: Batch, patient_id: str, findings: Findings, day: date) -
     grades: list[str | None] = [None, *Severity]
     if findings.ascites and grades.index(findings.ascites) >= grades.index(known):
         patients.set_details(batch, patient_id, {"ascites": findings.ascites}, day)
+
+
+_LONGEST_COMMENT = 2000
 
 
 @dataclass(frozen=True)
@@ -185,6 +189,14 @@ class Recorder:
             self._append(
                 batch, "endoscopies", day, varices=str(varices), findings=findings.strip() or None
             )
+
+    def comment(self, day: date | None, text: str) -> None:
+        """Record a clinician's remark on the patient."""
+        text = required_text(text, "the comment")
+        if len(text) > _LONGEST_COMMENT:
+            raise RefusedError(f"A comment can have up to {_LONGEST_COMMENT:,} characters.")
+        with self._batch("Comment") as batch:
+            self._append(batch, "actions", day, kind=str(ActionKind.COMMENT), text=text)
 
     def outcome(self, day: date | None, event: Event | None) -> None:
         """Record an outcome, such as HCC, transplant or death."""

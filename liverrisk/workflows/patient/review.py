@@ -7,17 +7,19 @@ from functools import lru_cache
 
 import pandas as pd
 
+from liverrisk.clinical.reference_ranges import Abnormal, abnormality
 from liverrisk.clinical.scores.amap import AMAP
 from liverrisk.clinical.scores.catalogue import all_scores
 from liverrisk.clinical.scores.score import Score
 from liverrisk.clinical.surveillance.afp import Population
 from liverrisk.clinical.surveillance.plan import Plan, plan
+from liverrisk.records.facts.labs import Lab, ReferenceRange
 from liverrisk.records.history import History, histories
 from liverrisk.records.policy import Policy
 from liverrisk.records.scans.views import ALL_VIEWS, ViewGroup
 from liverrisk.records.standing import Standing
 from liverrisk.registry.database import Registry
-from liverrisk.registry.facts import loading
+from liverrisk.registry.facts import lab_results, loading
 from liverrisk.registry.revision import Scope
 from liverrisk.risk.visits import visit_dates
 from liverrisk.stats.agreement import Repeatability
@@ -56,12 +58,18 @@ class Review:
     """The ultrasound images and their measurements, as in `Tables`."""
     held_labs: pd.DataFrame
     """Results that are held as implausible, and do not count until a person confirms them."""
+    lab_ranges: dict[int, ReferenceRange]
+    """The reference ranges that laboratories sent, by the result's fact id."""
     repeatability: dict[str, Repeatability | None]
     """How much repeated steatosis and fibrosis scores vary. `None` until that is known."""
     separation: Separation
     """How well the fibrosis index tells this clinic's cirrhotic livers from its others."""
     heads: frozenset[HeadTarget]
     """The tasks for which this registry uses an ultrasound model that it trained itself."""
+
+    def abnormality(self, lab: Lab) -> Abnormal | None:
+        """Whether one of the patient's results is outside its range."""
+        return abnormality(lab, self.lab_ranges.get(lab.fact_id))
 
     def standing_of(self, score: str, view_group: str) -> Standing:
         """How well validated an image score is in a view group.
@@ -144,6 +152,7 @@ def _own_review(registry: Registry, key: int, day: date, _revision: object) -> R
         studies=studies,
         images=tables.images,
         held_labs=held[held["date"] <= pd.Timestamp(day)],
+        lab_ranges=lab_results.reference_ranges(registry, key),
         repeatability=dict.fromkeys(map(str, SCORES)),
         separation=Separation(),
         heads=frozenset(active_heads(registry)),

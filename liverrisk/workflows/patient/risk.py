@@ -10,6 +10,7 @@ from liverrisk.clinical.scores.amap import AMAP
 from liverrisk.clinical.scores.group_figures import GroupFigure, group_figure
 from liverrisk.clinical.scores.hepatitis_b import REACH_B
 from liverrisk.clinical.surveillance.plan import Plan
+from liverrisk.records.conventions import Units
 from liverrisk.records.facts.labs import Analyte
 from liverrisk.records.facts.patient import Aetiology
 from liverrisk.records.history import History
@@ -55,6 +56,12 @@ class Risk:
     """The published figure for the patient's cause, in place of a personal one."""
     last_estimate: tuple[date, Prediction] | None = None
     """With no current number, an earlier one that it is safe to recall, and its visit."""
+
+    def in_units(self, units: Units) -> "Risk":
+        """The same risk, with its factors' lab results in a clinic's units."""
+        factors = [each.in_units(units) for each in self.factors]
+        changes = self.changes and [each.in_units(units) for each in self.changes]
+        return replace(self, factors=factors, changes=changes)
 
     @property
     def standing(self) -> Standing:

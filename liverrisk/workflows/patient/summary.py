@@ -1,6 +1,5 @@
 """A review's latest figures in words, and how each has changed, for the page and the PDF."""
 
-from dataclasses import dataclass
 from datetime import date
 
 from liverrisk.clinical.surveillance.afp import one_per_day, slope
@@ -13,10 +12,9 @@ from liverrisk.records.standing import CannotAssess
 from liverrisk.reports import risk_words
 from liverrisk.reports.charts.time_chart import TimeChart
 from liverrisk.reports.charts.timeline import timeline
-from liverrisk.ultrasound.heads.linear_model import STAGE_SCORE
-from liverrisk.ultrasound.studies import fibrosis_stage_of
 from liverrisk.workflows.patient.cautions import held_results, result_text
-from liverrisk.workflows.patient.fibrosis_evidence import fibrosis_evidence
+from liverrisk.workflows.patient.headline import NO_NUMBER, Headline
+from liverrisk.workflows.patient.liver_headlines import liver_headlines
 from liverrisk.workflows.patient.review import Review
 from liverrisk.workflows.patient.score_changes import (
     ImageScore,
@@ -25,25 +23,8 @@ from liverrisk.workflows.patient.score_changes import (
     scanner_changes,
 )
 
-NO_NUMBER = "No number"
 _GRADES = ("none", "mild", "moderate", "severe")
 _ALT_WITH_AFP_DAYS = 30
-
-
-@dataclass(frozen=True)
-class Headline:
-    """One key figure at the top of a patient's review, such as their AFP, ready to display."""
-
-    label: str
-    value: str
-    change: str | None
-    notes: list[str]
-    explanation: str
-
-    @property
-    def lines(self) -> list[str]:
-        """The sentences under the figure: its change, if there is one, and then its notes."""
-        return [f"{self.change}.", *self.notes] if self.change else self.notes
 
 
 def identity(history: History) -> str:
@@ -63,11 +44,21 @@ def identity(history: History) -> str:
 
 
 def headlines(review: Review) -> list[Headline]:
-    """The patient's key figures: HCC risk, aMAP, AFP, steatosis, fibrosis, and its signs."""
+    """The patient's key figures: HCC risk, aMAP, AFP, the liver's state, and the image scores."""
     return [
-        _risk(review),
-        _amap(review),
+        *risk_headlines(review),
         _afp(review),
+        *liver_headlines(review),
+        *image_headlines(review),
+    ]
+
+
+def risk_headlines(review: Review) -> list[Headline]:
+    return [_risk(review), _amap(review)]
+
+
+def image_headlines(review: Review) -> list[Headline]:
+    return [
         _image_score(
             review,
             "steatosis",
@@ -75,7 +66,6 @@ def headlines(review: Review) -> list[Headline]:
             "Averaged within each view group, then across them. Checked against biopsy in the "
             "liver/kidney view of one scanner only.",
         ),
-        _fibrosis(review),
         _image_score(
             review,
             "fibrosis",
@@ -108,6 +98,7 @@ def timeline_of(review: Review) -> TimeChart:
         amap=amap,
         risks=risks,
         risk_years=years,
+        date_order=review.policy.date_order,
     )
 
 
@@ -150,40 +141,9 @@ def _amap(review: Review) -> Headline:
     caveat = "A low score is never a reason to stop surveillance."
     explanation = f"{rule.population} {caveat} {rule.source}."
     if result is None:
-        return Headline(rule.name, NO_NUMBER, None, [str(score.reason)], explanation)
+        return Headline(rule.name, NO_NUMBER, None, [str(score.reason)], explanation, rule.key)
     notes = [f"{result.meaning} Published."]
-    return Headline(rule.name, score.text_with_group, change, notes, explanation)
-
-
-def _fibrosis(review: Review) -> Headline:
-    explanation = (
-        "The strongest evidence comes first: biopsy, then stiffness, Agile 3+ and 4, and FIB-4. A "
-        "result that is over a year old comes last, unless it showed advanced disease."
-    )
-    if not (evidence := fibrosis_evidence(review)):
-        notes = ["No biopsy, stiffness or FIB-4 to go by.", *_stage_by_images(review)]
-        if review.history.patient.cirrhosis:
-            return Headline("Fibrosis", "Cirrhosis", None, ["As recorded.", *notes], explanation)
-        return Headline("Fibrosis", NO_NUMBER, None, notes, explanation)
-    best, *others = evidence
-    notes = [f"{best.day}. {best.meaning}".strip()]
-    for each in others:
-        when = "" if each.day == best.day else f" on {each.day}"
-        notes.append(f"{each.test[0].upper()}{each.test[1:]} {each.value}{when}.")
-    notes += _stage_by_images(review)
-    return Headline(f"Fibrosis, by {best.test}", best.value, None, notes, explanation)
-
-
-def _stage_by_images(review: Review) -> list[str]:
-    """A sentence with the latest stage by the clinic's own head, or none without one."""
-    if STAGE_SCORE not in review.studies:
-        return []
-    overall = review.studies[review.studies["view_group"] == ALL_VIEWS].dropna(subset=STAGE_SCORE)
-    if overall.empty:
-        return []
-    study, standing = overall.iloc[-1], review.standing_of("stage", ALL_VIEWS)
-    stage = fibrosis_stage_of(study)
-    return [f"Images of {study['date']:%Y-%m-%d}: {stage} by the clinic's model, {standing}."]
+    return Headline(rule.name, score.text_with_group, change, notes, explanation, rule.key)
 
 
 def _afp(review: Review) -> Headline:
@@ -201,16 +161,26 @@ def _afp(review: Review) -> Headline:
     if latest.conflicting:
         value = "Disputed"
         notes.insert(0, f"{result_text(history, latest)}.")
-    if trend := slope(series):
-        slow = trend.doubling_months is None or trend.doubling_months > 60
-        doubling = "" if slow else f", doubling in {trend.doubling_months:.0f} months"
-        notes.append(f"{trend.ng_ml_per_year:+z,.1f} a year{doubling}.")
+    if trend := _afp_trend(series):
+        notes.append(trend)
     if any(each is Analyte.AFP and day >= latest.date for day, each, _ in held_results(review)):
         notes.append("A newer result is held.")
     change = None
     if len(series) > 1:
         change = f"Was {result_text(history, series[-2])} on {series[-2].date}"
     return Headline("AFP", value, change, notes, explanation)
+
+
+def _afp_trend(series: list[Lab]) -> str | None:
+    """The slope of the last three results in words, unless the latest change goes against it."""
+    if (trend := slope(series)) is None:
+        return None
+    per_year = round(trend.ng_ml_per_year, 1)
+    if per_year * (series[-1].value - series[-2].value) <= 0:
+        return "No steady trend over the last three results."
+    is_slow = trend.doubling_months is None or trend.doubling_months > 60
+    doubling = "" if is_slow else f", doubling in {trend.doubling_months:.0f} months"
+    return f"{'Rising' if per_year > 0 else 'Falling'} {abs(per_year):,.1f} ng/mL a year{doubling}."
 
 
 def _alt_beside(history: History, afp: Lab) -> str:

@@ -97,8 +97,13 @@ def view_group_table(review: Review, day: date | None = None) -> ViewGroupTable 
     caption = [_standing(review), "Intervals and repeatability are not known yet."]
     if any(review.repeatability.values()):
         caption[-1] = "Brackets are 95% intervals, from repeat acquisitions."
+    caption.append("“All views” is the mean of the groups, each weighing the same.")
     if len(days) > 1:
         caption.append(f"“Was” is the visit of {days[-2]:%Y-%m-%d}.")
+    if sum(row.images for row in rows[:-1]) > rows[-1].images - int(this["unplaced"].max()):
+        caption.append(
+            "A subcostal image with the kidney counts in two groups, and once in “All views”."
+        )
     if unplaced := int(this["unplaced"].max()):
         count = "1 image" if unplaced == 1 else f"{unplaced} images"
         caption.append(f"“All views” also has {count} of no known view, weighing as one group.")

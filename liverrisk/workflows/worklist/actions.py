@@ -12,7 +12,8 @@ from liverrisk.clinical.surveillance.subjects import scan_subject
 from liverrisk.intake.cells.text import as_text
 from liverrisk.records.access import Actor
 from liverrisk.records.errors import RefusedError
-from liverrisk.records.facts.actions import Action, ActionKind, Need
+from liverrisk.records.facts.actions import Action, ActionKind, Channel, ContactOutcome, Need
+from liverrisk.records.facts.appointments import Slot
 from liverrisk.records.history import History
 from liverrisk.records.worklist import Filter
 from liverrisk.registry.database import Registry
@@ -26,6 +27,25 @@ from liverrisk.workflows.worklist.entries import NEEDS_ACTION, plan_histories, r
 
 _FURTHEST_MONTHS = 24
 _AFP_LEVEL_MONTHS = 12
+
+
+@dataclass(frozen=True)
+class Contact:
+    """An attempt to contact a patient: how, what came of it, and any note."""
+
+    channel: Channel
+    outcome: ContactOutcome
+    note: str = ""
+
+    def as_action(self, patient_id: str, day: date) -> NewAction:
+        return NewAction(
+            patient_id=patient_id,
+            date=day,
+            kind=ActionKind.CONTACT,
+            channel=self.channel,
+            outcome=self.outcome,
+            text=as_text(self.note) or None,
+        )
 
 
 @dataclass(frozen=True)
@@ -58,11 +78,14 @@ class FollowUp:
                 raise RefusedError("The owner is unchanged, so there is nothing to save.")
             self._record(self._action(ActionKind.OWNER, text=name))
 
-    def book(self, step: Step, day: date | None) -> None:
-        """Record the day of the step's appointment. `None` cancels the booking."""
+    def book(self, step: Step, day: date | None, slot: Slot | None = None) -> None:
+        """Record the step's appointment. `None` for the day cancels the booking."""
+        booking = self._action(ActionKind.BOOKED, due=day)
         if day:
             self._check_ahead(day, _FURTHEST_MONTHS)
-        self._record(self._action(ActionKind.BOOKED, due=day), step)
+        if day and slot:
+            booking = replace(booking, time=slot.time, place=as_text(slot.place or "") or None)
+        self._record(booking, step)
 
     def cancel_stray_booking(self, booking: Action) -> None:
         """Cancel an appointment whose step has since gone: one of the plan's `stray_bookings`."""
@@ -77,11 +100,9 @@ class FollowUp:
             )
             self._record(cancellation)
 
-    def note_contact(self, step: Step, note: str) -> None:
-        """Record an attempt to contact the patient about this step, and what came of it."""
-        self._record(
-            self._action(ActionKind.CONTACT, text=required_text(note, "what happened")), step
-        )
+    def note_contact(self, step: Step, contact: Contact) -> None:
+        """Record an attempt to contact the patient about this step."""
+        self._record(contact.as_action(self.patient_id, self.today), step)
 
     def override(self, step: Step, action: str, due: date | None, reason: str) -> None:
         """Replace the action and due date that the rules gave a step with a clinician's own."""
@@ -154,7 +175,7 @@ class FollowUp:
         with self.registry.batch(self.actor, action.kind.capitalize()) as batch:
             if step:
                 self._check_current(step)
-            actions.append(batch, [_about(step, action) if step else action])
+            actions.append(batch, [about_step(step, action) if step else action])
 
 
 def close_loose_ends(
@@ -173,7 +194,7 @@ def close_loose_ends(
     with registry.batch(actor, "Loose ends dealt with") as batch:
         keys, policy = ends["patient_key"].unique().tolist(), policy_of(registry)
         closures = [
-            _about(
+            about_step(
                 step,
                 NewAction(
                     patient_id=history.patient_id,
@@ -192,7 +213,7 @@ def close_loose_ends(
     return len(closures)
 
 
-def _about(step: Step, action: NewAction) -> NewAction:
+def about_step(step: Step, action: NewAction) -> NewAction:
     """The action, tied to the step's need and to the facts behind it."""
     days = ", ".join(dict.fromkeys(str(each.date) for each in step.subjects))
     words = f"{step.action} (after {days})" if days else step.action

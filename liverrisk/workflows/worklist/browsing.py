@@ -2,17 +2,22 @@
 
 import pandas as pd
 
-from liverrisk.records.worklist import Filter
+from liverrisk.records.worklist import MOST_SELECTED, Filter, RowKey
 from liverrisk.registry.database import Registry
 from liverrisk.registry.derived import worklist
 from liverrisk.registry.facts import patients
 
-ROWS_PER_PAGE = 20
+ROWS_PER_PAGE = 50
 
 
 def page_of_rows(registry: Registry, wanted: Filter, page: int) -> pd.DataFrame:
-    """One page of the rows that pass the filter, most urgent first. The first page is 1."""
+    """One page of the rows that pass the filter, in its order. The first page is 1."""
     return worklist.rows(registry, wanted, ROWS_PER_PAGE, (page - 1) * ROWS_PER_PAGE)
+
+
+def first_keys(registry: Registry, wanted: Filter) -> list[RowKey]:
+    """The keys of the first rows that pass the filter, as many as can be selected."""
+    return worklist.row_keys(registry, wanted, MOST_SELECTED)
 
 
 def patient_ids(registry: Registry, wanted: Filter) -> list[str]:

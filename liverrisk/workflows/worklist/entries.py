@@ -10,10 +10,12 @@ import pandas as pd
 
 from liverrisk import __version__
 from liverrisk.clinical.surveillance.candidates import candidates_text, scan_with_candidates
+from liverrisk.clinical.surveillance.escalation import escalation
 from liverrisk.clinical.surveillance.plan import plan
 from liverrisk.clinical.surveillance.ranking import rank
-from liverrisk.clinical.surveillance.steps import Status, Step
+from liverrisk.clinical.surveillance.steps import Status, Step, StepKind
 from liverrisk.clinical.surveillance.written_reports import is_to_accept_report
+from liverrisk.records.facts.actions import ActionKind
 from liverrisk.records.facts.labs import Analyte
 from liverrisk.records.history import History, histories
 from liverrisk.records.policy import Policy
@@ -26,10 +28,12 @@ from liverrisk.registry.revision import position_of
 from liverrisk.reports.spreadsheets import as_csv
 from liverrisk.workflows.loading_in_parts import load_in_parts
 from liverrisk.workflows.policy import policy_of
-from liverrisk.workflows.worklist.risks import with_risks
+from liverrisk.workflows.worklist.risks import last_amap, with_risks
 from liverrisk.workflows.written_reports.reading import text_rules_version
 
-HAS_NOTE = "Has a note"
+HAS_NOTE = "Something to check"
+ESCALATED = "Escalated"
+"""Marks a row whose patient has declined, or has not been reached after repeated attempts."""
 CLEAR_TO_ACCEPT = "Clear, to accept"
 """Marks a row, in place of its status, whose only work the Reports page does in bulk."""
 NEEDS_ACTION = tuple(status for status in Status if status.needs_action)
@@ -44,6 +48,7 @@ PLAN_ANALYTES = (
     Analyte.HBSAG,
     Analyte.HBE_ANTIGEN,
 )
+_DATES = ("due", "booked", "last_scan", "last_contact")
 _REFRESHING = threading.Lock()
 
 
@@ -65,6 +70,12 @@ class _Row(NamedTuple):
     contacts: int
     loose_end: bool
     marks: list[str]
+    last_scan: date | None
+    last_contact: date | None
+    last_contact_text: str | None
+    slot: str
+    last_amap: str | None
+    last_amap_rate: float | None
 
 
 def refresh(registry: Registry, today: date, progress: Progress = ignore_progress) -> None:
@@ -133,8 +144,9 @@ def export_csv(registry: Registry, wanted: Filter, today: date) -> bytes:
         "contacts",
     ]
     rows = with_risks(registry, worklist.rows(registry, wanted), today)
-    rows = rows.assign(due=rows["due"].dt.date, booked=rows["booked"].dt.date, data="simulated")
-    rows = rows[[*header, *(["data"] if registry.simulated else []), *RISK_COLUMNS]]
+    rows = rows.assign(**{name: rows[name].dt.date for name in _DATES}, data="simulated")
+    marked = ["data"] if registry.simulated else []
+    rows = rows[[*header, *marked, *RISK_COLUMNS, "last_scan", "last_contact"]]
     return as_csv(
         rows.columns.tolist(), rows.astype(object).where(rows.notna(), None).itertuples(index=False)
     )
@@ -150,7 +162,7 @@ def _rows(
     patients = plan_histories(registry, patient_keys, day, progress)
     rows = [row for history in patients for row in _rows_of(history, policy)]
     frame = pd.DataFrame(rows, columns=list(_Row._fields))
-    return frame.assign(due=pd.to_datetime(frame["due"]), booked=pd.to_datetime(frame["booked"]))
+    return frame.assign(**{name: pd.to_datetime(frame[name]) for name in _DATES})
 
 
 def _has_only_clear_reports(steps: list[Step], history: History) -> bool:
@@ -171,6 +183,8 @@ def _rows_of(history: History, policy: Policy) -> Iterator[_Row]:
     notes = list(planned.notes)
     if scan := scan_with_candidates(history):
         notes.insert(0, candidates_text(scan))
+    contacts = (each for each in reversed(history.actions) if each.kind is ActionKind.CONTACT)
+    contact = next(contacts, None)
     for step in (*current[:1], *(step for step in planned.steps if step.loose_end or step.owner)):
         status = step.status(day)
         is_bulk_work = step in current and _has_only_clear_reports(current, history)
@@ -179,6 +193,9 @@ def _rows_of(history: History, policy: Policy) -> Iterator[_Row]:
             marks.add(str(Status.MISSED))
         if notes:
             marks.add(HAS_NOTE)
+        if any(escalation(each, day) for each in (current if step in current else [step])):
+            marks.add(ESCALATED)
+        amap, rate = last_amap(history, policy) if step.kind is StepKind.RECALL else (None, None)
         yield _Row(
             patient_key=history.key,
             patient_id=history.patient_id,
@@ -195,4 +212,10 @@ def _rows_of(history: History, policy: Policy) -> Iterator[_Row]:
             contacts=step.contacts,
             loose_end=step.loose_end,
             marks=sorted(marks),
+            last_scan=planned.last_scan,
+            last_contact=contact.date if contact else None,
+            last_contact_text=contact.contact_text if contact else None,
+            slot=step.slot.text,
+            last_amap=amap,
+            last_amap_rate=rate,
         )

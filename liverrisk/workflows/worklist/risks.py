@@ -1,21 +1,29 @@
 """Each patient's risk of HCC today, stored so that lists can show it as a column.
 
-It stands beside a step, and has no part in choosing, timing or ordering it.
+It orders the patients who are in one state, and has no part in choosing or timing a step.
 """
 
 import threading
 from collections.abc import Iterable
 from datetime import date
 
+import numpy as np
 import pandas as pd
 
 from liverrisk import __version__
+from liverrisk.clinical.scores.amap import AMAP
+from liverrisk.records.facts.labs import Analyte
+from liverrisk.records.history import History
+from liverrisk.records.policy import Policy
 from liverrisk.records.progress import Progress, ignore_progress
 from liverrisk.records.worklist import RISK_COLUMNS
 from liverrisk.registry.database import Registry
 from liverrisk.registry.derived import worklist
 from liverrisk.registry.derived.worklist import Stamp
 from liverrisk.registry.revision import position_of
+from liverrisk.risk.applicability import is_recent
+from liverrisk.risk.landmarks import at_years
+from liverrisk.risk.level import PUBLISHED
 from liverrisk.workflows.models import catalogue
 from liverrisk.workflows.models.current_risks import current_risks
 from liverrisk.workflows.policy import policy_of
@@ -49,6 +57,22 @@ def with_risks(registry: Registry, rows: pd.DataFrame, day: date) -> pd.DataFram
         risks = pd.concat([risks, fresh]) if len(risks) else fresh
     risks = risks.set_index("patient_key").astype({"risk_years": "Int64"})
     return rows.astype({"patient_key": "int64"}).join(risks, on="patient_key")
+
+
+def last_amap(history: History, policy: Policy) -> tuple[str | None, float | None]:
+    """If the labs are too old for a risk, the last aMAP in words, and its published yearly rate.
+
+    The rate is never shown. It keeps those who are longest overdue from sinking to the list's end.
+    """
+    series = map(history.results, (Analyte.BILIRUBIN, Analyte.ALBUMIN, Analyte.PLATELETS))
+    days = [each[-1].date for each in series if each]
+    if not days or is_recent(min(days), history.day):
+        return None, None
+    score = AMAP.apply(history.until(min(days)), policy)
+    if score.result is None:
+        return None, None
+    (risk,) = at_years(PUBLISHED.shown_risk(np.array([score.result.value])), 3)
+    return f"aMAP was {score.text} on {min(days)}", float(-np.log1p(-risk) / 3)
 
 
 def _stamp(registry: Registry, today: date) -> Stamp:

@@ -18,18 +18,19 @@ from liverrisk.records.facts.findings import (
     Visualisation,
 )
 from liverrisk.records.facts.patient import Severity
-from liverrisk.records.facts.tumour import Lirads, Therapy
+from liverrisk.records.facts.tumour import Lirads
 from liverrisk.records.policy import Guideline, Policy
 from liverrisk.records.worklist import Filter
 from liverrisk.registry.derived import worklist as stored
 from liverrisk.workflows.patient import corrections
-from liverrisk.workflows.patient.printing import recall_letter, review_pdf
+from liverrisk.workflows.patient.printing import review_pdf
 from liverrisk.workflows.patient.recording import Recorder
 from liverrisk.workflows.patient.review import review
 from liverrisk.workflows.patients import edit_patient
 from liverrisk.workflows.policy import set_policy
 from liverrisk.workflows.worklist import entries
 from liverrisk.workflows.worklist.actions import FollowUp, close_loose_ends
+from tests.support.clinic import PHONED
 from tests.support.common import LAB_HEADER, TESTER, TODAY, bring, history, labs
 
 REPORTS = "patient_id,date,modality,category\n"
@@ -89,7 +90,7 @@ def test_the_list_is_most_urgent_first_and_follows_every_kind_of_change(registry
 
 
 def test_a_booking_that_passes_with_no_result_comes_back_as_missed(registry):
-    on(registry).note_contact(on(registry).plan().next_step, "Phoned")
+    on(registry).note_contact(on(registry).plan().next_step, PHONED)
     on(registry).book(on(registry).plan().next_step, date(2026, 7, 10))
     assert [state(registry, date(2026, 7, day))[0] for day in (10, 11)] == [
         Status.BOOKED,
@@ -235,7 +236,7 @@ def text_of(pdf):
     return " ".join(page.extract_text().split()), page.images
 
 
-def test_the_review_prints_on_one_page_with_its_chart_and_the_letter_gives_no_result(registry):
+def test_the_review_prints_on_one_page_with_its_chart(registry):
     details = {"name": "<b>Müller</b> **Тест** 王", "address": "1 Test Street"}
     edit_patient(registry, TESTER, history(registry).patient, details, TODAY, since=None)
     bring(registry, REPORTS + "".join(f"007,202{n}-01-01,US,\n" for n in range(7)))
@@ -245,26 +246,11 @@ def test_the_review_prints_on_one_page_with_its_chart_and_the_letter_gives_no_re
     text, images = text_of(review_pdf(patient))
     assert len(images) == 1
     for expected in (
-        "<b>Müller</b> **Тест** □",
+        "<b>Müller</b> **Тест** 王",
         "Multiphase CT or MRI, due 2026-05-01",
         "AFP: 25 ng/mL",
     ):
         assert expected in text
-    letter = text_of(
-        recall_letter(patient.history, patient.plan.next_step, Policy(), simulated=True)
-    )[0]
-    assert [words in letter for words in ("1 Test Street", "SIMULATED", "AFP")] == [
-        True,
-        True,
-        False,
-    ]
-
-
-def test_a_letter_about_imaging_after_a_treatment_is_not_for_a_regular_check(registry):
-    Recorder(registry, TESTER, "007", TODAY).treatment(TODAY, Therapy.ABLATION, "", AUTUMN, "Dr T")
-    step = on(registry).plan().next_step
-    letter, _ = text_of(recall_letter(history(registry), step, Policy(), simulated=False))
-    assert "a further appointment" in letter
 
 
 def test_a_laboratorys_correction_never_hides_what_is_typed_after_it(registry):

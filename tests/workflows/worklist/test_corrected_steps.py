@@ -13,6 +13,7 @@ from liverrisk.workflows.patient.recording import Recorder
 from liverrisk.workflows.policy import set_policy
 from liverrisk.workflows.worklist.actions import FollowUp
 from tests.support.clinic import (
+    PHONED,
     actions,
     afp,
     close,
@@ -35,7 +36,7 @@ ORDERS = "patient_id,date,test,value,unit,status,accession\n"
 
 
 def act_on(registry):
-    follow_up(registry).note_contact(next_step(registry), "Phoned")
+    follow_up(registry).note_contact(next_step(registry), PHONED)
     follow_up(registry).override(next_step(registry), "MRI instead", LATER, "Contrast allergy")
     follow_up(registry).book(next_step(registry), BOOKED)
 

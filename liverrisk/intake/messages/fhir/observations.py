@@ -143,7 +143,26 @@ def _with_value(shared: MessageResult, part: Json) -> MessageResult:
         # A comparator that is no sign is passed on, to be refused.
         comparator=off_scale_sign(signs) or signs[0],
         unit=next(filter(is_unit, units), units[0] if units else ""),
+        reference_range=_reference_range(part, units),
     )
+
+
+def _reference_range(part: Json, units: list[str]) -> str:
+    """The normal range as text. Empty if there are several, or it is not in the result's units."""
+    normal = [
+        each
+        for each in part.get("referenceRange", [])
+        if set(codes_in([each.get("type", {})])) <= {"normal"}
+    ]
+    if len(normal) != 1:
+        return ""
+    limits = [normal[0].get(side, {}) for side in ("low", "high")]
+    if any(each.get("code", each.get("unit")) not in (None, *units) for each in limits):
+        return ""
+    low, high = (each.get("value") for each in limits)
+    if low is None:
+        return str(normal[0].get("text", "")) if high is None else f"<={high}"
+    return f">={low}" if high is None else f"{low}-{high}"
 
 
 def _value(part: Json) -> Cell:

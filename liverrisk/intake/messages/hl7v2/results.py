@@ -128,6 +128,7 @@ def result_of(obx: Segment, header: Segment, order: Order, shared: MessageResult
         value=_value(obx),
         comparator=off_scale_sign([part(flag, 1) for flag in obx.repeats(8)]),
         unit=_unit(obx),
+        reference_range=obx.read(7),
         status=_status(obx, order),
     )
 

@@ -55,6 +55,9 @@ _RESULTS = {
     "unit": "units, UOM, result unit, result units, unit of measure, units of measure, Einheit, "
     "reference unit, reference units, ref unit, test units, RESULT_UNITS_CD, RESULT_UNITS_DISP",
     "comparator": "operator, qualifier",
+    "reference_range": "ref range, normal range, reference interval, ref interval, Referenzbereich",
+    "reference_low": "ref low, normal low, range low, low limit, lower limit",
+    "reference_high": "ref high, normal high, range high, high limit, upper limit",
     "status": "result status, report status, RESULT_STATUS_CD, RESULT_STATUS_DISP, authorisation "
     "status, problem status, clinical status, life cycle status, medication status, "
     "diagnosis status",
@@ -74,6 +77,7 @@ _PATIENT = {
     "preferred phone, patient phone, contact number, landline, phone home, phone mobile, tel home, "
     "tel mobile",
     "email": "email address, patient email",
+    "language": "preferred language, patient language, primary language, main language",
     "address": "postal address, home address, patient address, street address, street addr, "
     "street, address line, add line, addr, addr line, city, town, city/town, town/city, post town, "
     "county, state, province, ZIP, ZIP code, postcode, postal code",
@@ -146,6 +150,8 @@ _APPOINTMENTS = {
     "type, appointment description, APPT_TYPE_CD, PRC_NAME",
     "appointment_status": "appt status, visit status, booking status, scheduling status, "
     "SCH_STATE_CD",
+    "appointment_place": "location, place, venue, appt location, appointment location, clinic "
+    "location",
     "cancellation": "cancel date, cancellation date, date cancelled, cancelled date, "
     "canceled date, cancel reason, cancellation reason",
 }

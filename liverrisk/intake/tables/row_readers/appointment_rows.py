@@ -95,6 +95,7 @@ def _read_rows(rows: Rows, patient_ids: Any, date_role: str) -> None:
         status=status,
         description=descriptions,
         order_ref=rows.read("order_ref", as_text),
+        place=rows.combine(_description, rows.column("appointment_place")),
     )
 
 

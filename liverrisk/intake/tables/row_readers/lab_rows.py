@@ -15,6 +15,7 @@ from liverrisk.intake.cells.text import Cell, as_text, quoted, words
 from liverrisk.intake.identity.identifiers import identifiers_in
 from liverrisk.intake.identity.issuers import patient_numbers
 from liverrisk.intake.labs.recognition import identify
+from liverrisk.intake.labs.reference_ranges import read_range
 from liverrisk.intake.labs.result_words import is_pending
 from liverrisk.intake.labs.results import ResultReader, StoredResult
 from liverrisk.intake.labs.units import is_unit
@@ -27,6 +28,7 @@ from liverrisk.records.distinct import numbered, passing
 from liverrisk.records.facts.labs import ELASTOGRAPHY, Analyte, LabStatus, MessageFormat
 from liverrisk.records.facts.patient import id_key
 
+RANGE_ROLES = ("reference_range", "reference_low", "reference_high")
 _PROBES = {
     **{size.lower(): size for size in ("S", "S1", "S2", "M", "XL")},
     **{"small": "S", "medium": "M", "large": "XL"},
@@ -83,6 +85,8 @@ def read_labs(rows: Rows) -> None:
     )
     for name in StoredResult._fields:
         labs[name] = parts[name].to_numpy().take(codes[rows.alive])
+    if any(role in rows for role in RANGE_ROLES):
+        labs[["range_low", "range_high"]] = _read_ranges(rows, results)
     if "probe" in rows:
         probes = rows.combine(_probe, rows.column("probe"))[rows.alive]
         labs["probe"] = pd.Series(probes, labs.index).where(
@@ -131,6 +135,14 @@ def read_wide_labs(rows: Rows, **shared: Any) -> None:
         )
         parts.append(base.assign(test=label, value=cells, unit=units)[present])
     read_labs(rows.branch(pd.concat(parts).sort_index(kind="stable")))
+
+
+def _read_ranges(rows: Rows, results: Any) -> Any:
+    """The lower and upper reference limit of each row that is alive. NaN where there is none."""
+    tests = rows.combine(lambda result: (result.analyte, result.raw_unit), results)
+    read = partial(read_range, rows.context.answers, rows.context.number)
+    codes, distinct = numbered(rows.combine(read, tests, *map(rows.column, RANGE_ROLES)))
+    return np.array(list(distinct), float).reshape(-1, 2)[codes[rows.alive]]
 
 
 def _status_of_result(given: str | None, is_awaited: bool) -> str:

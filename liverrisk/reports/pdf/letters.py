@@ -1,0 +1,19 @@
+"""Recall letters as one PDF, each on a new page under the clinic's letterhead."""
+
+from collections.abc import Sequence
+
+from liverrisk.records.policy import Policy
+from liverrisk.reports.pdf.page import Page
+
+
+def letters_pdf(letters: Sequence[str], policy: Policy, *, simulated: bool) -> bytes:
+    """A PDF of these letters, each as `letter_text` gives it."""
+    page = Page(policy, simulated=simulated, margin_mm=25)
+    for number, letter in enumerate(letters):
+        if number:
+            page.next_page()
+        page.paragraph(policy.clinic_name or "Liver clinic", 15, bold=True)
+        page.paragraph(policy.clinic_contact, 10, after_mm=12)
+        for line in letter.splitlines():
+            page.paragraph(line, 11, after_mm=0)
+    return page.to_bytes()
