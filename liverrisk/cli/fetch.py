@@ -68,6 +68,8 @@ def fetch(
     if choices and (new or patient is not None):
         raise typer.BadParameter("--since, --hours and --files-per-minute are for the archive.")
     today, actor = date.today(), operator()
+    if since and since.date() > today:
+        raise typer.BadParameter("--since cannot be in the future.")
     with exiting_on_error(as_json), open_registry(db) as registry, progress_bars() as progress:
         if patient is not None:
             document = _fetched(in_one_go.fetch_patient(registry, actor, patient, today, progress))
@@ -115,6 +117,7 @@ def _archive(registry: "Registry", plan: "Plan") -> dict[str, Any]:
         for each in (progress.failures, progress.doubts)
     )
     return {
+        "since": plan.since,
         "patients": holdings.patients,
         "studies": holdings.studies,
         "files": holdings.files if holdings.is_sized else None,
@@ -124,6 +127,7 @@ def _archive(registry: "Registry", plan: "Plan") -> dict[str, Any]:
         "hours_a_day": plan.hours_a_day,
         "free_bytes": progress.free_bytes,
         "cancers_with_scored_scan": cancers.cancers,
+        "cancers_short_of_labs": cancers.short_of_labs,
         "cancers_for_next_model": cancers.needed,
         "failed": failed,
         "in_doubt": in_doubt,
@@ -137,12 +141,16 @@ def _as_text(document: dict[str, Any]) -> str:
             "Studies fetched: {studies:,}. Files stored: {stored:,}; here already: {duplicates:,}; "
             "held: {held:,}; refused: {refused:,}; not used: {left_out:,}.".format(**document)
         )
+        if document["held"] or document["refused"]:
+            lines.append("The Imports page says why each file was held or refused.")
     if not (archive := document.get("archive")):
         return "\n".join([*lines, *document["failures"]])
     lines.append(
         "Liver ultrasound studies at the PACS: {studies:,}, of {patients:,} patients. Fetched so "
         "far: {studies_fetched:,}.".format(**archive)
     )
+    if archive["since"]:
+        lines.append(f"Studies from before {archive['since']} are left alone, as --since asked.")
     if estimate := archive["estimate"]:
         duration = duration_words(estimate["hours"], archive["hours_a_day"])
         size, free = size_words(estimate["bytes"]), size_words(archive["free_bytes"])
@@ -151,6 +159,8 @@ def _as_text(document: dict[str, Any]) -> str:
         "Cancers with a scored earlier scan: {cancers_with_scored_scan:,}. The next model with "
         "images needs {cancers_for_next_model:,}.".format(**archive)
     )
+    if short := archive["cancers_short_of_labs"]:
+        lines.append(f"Not counted, for want of labs near the scan: {short:,} more.")
     for title, problems in (("Failed", archive["failed"]), ("Passed over", archive["in_doubt"])):
         lines += [f"{title}: {len(problems):,}"] if problems else []
         lines += [

@@ -8,7 +8,7 @@ from liverrisk.clinical.liver_signs import sign_of_advanced_disease, sign_of_por
 from liverrisk.clinical.scores.elastography import ADVANCED_DISEASE_FROM_KPA, spares_endoscopy
 from liverrisk.clinical.scores.score import YEAR_DAYS, Inputs, NotComputableError
 from liverrisk.records.facts.endoscopies import Varices
-from liverrisk.records.facts.labs import Analyte
+from liverrisk.records.facts.labs import Analyte, format_result
 from liverrisk.records.facts.patient import Severity
 from liverrisk.records.history import History
 from liverrisk.records.policy import Policy
@@ -36,7 +36,7 @@ def varices_advice(history: History, policy: Policy) -> str | None:
         return "endoscopy can be deferred; repeat the stiffness and platelets yearly"
     clear = [each.date for each in history.endoscopies if each.varices is Varices.NONE]
     if clear and (history.day - clear[-1]).days <= YEAR_DAYS:
-        return f"screened within the past year, and to stay under review, since {why}"
+        return f"screened within the past year; screening should go on, since {why}"
     return f"{_SCREEN}, since {why}"
 
 
@@ -55,4 +55,4 @@ def _why_screen(history: History, policy: Policy) -> str | None:
         return "deferring it needs a reliable stiffness and platelets from the past year"
     if spares_endoscopy(lsm_kpa=stiffness, platelets_1e9_l=platelets):
         return None
-    return "stiffness is 20 kPa or more, or platelets are 150 or fewer"
+    return f"stiffness is {format_result(stiffness)} kPa and platelets are {platelets:.0f}"

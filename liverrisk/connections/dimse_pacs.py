@@ -41,6 +41,7 @@ _BUSY, _NONE_SENT, _UNKNOWN_DESTINATION = (0xA700, 0xA701), 0xA702, 0xA801
 _REJECTED_FOR_NOW = 2
 _CONNECT_SECONDS = 10
 _EARLIEST_STUDY = date(1970, 1, 1)
+_CHECK_MOVE = " Check that it has our AE title, address and port."
 
 
 class _CutShortError(PacsError):
@@ -119,7 +120,8 @@ class DimsePacs(PacsSession):
         if self._storage_failure:
             raise self._storage_failure
         if status.Status not in (SUCCESS, _PARTLY_FAILED) and not (arrived and _is_lasting(status)):
-            raise _failure(status, "request for a study")
+            is_move = self._pacs.protocol is not PacsProtocol.C_GET
+            raise _failure(status, "request for a study", _CHECK_MOVE if is_move else "")
         counts = ("Completed", "Warning", "Failed", "Remaining")
         promised = sum(int(status.get(f"NumberOf{each}Suboperations") or 0) for each in counts)
         return max(promised - arrived, int(status.Status != SUCCESS or not arrived))
@@ -174,7 +176,10 @@ class DimsePacs(PacsSession):
         finally:
             self._is_asking = False
         self._hang_up()
-        raise InterruptedPacsError("The PACS hung up or fell silent in the middle of an answer.")
+        raise InterruptedPacsError(
+            "The PACS hung up or fell silent in the middle of an answer. If it always does, check "
+            f"that it allows the AE title “{self._own_title}”."
+        )
 
     def _associated(self) -> Association:
         if self.is_closed.is_set():
@@ -265,13 +270,13 @@ def _is_lasting(status: Dataset) -> bool:
     return status.Status not in (*_BUSY, _CANCELLED)
 
 
-def _failure(status: Dataset, request: str) -> PacsError:
+def _failure(status: Dataset, request: str, advice: str = "") -> PacsError:
     """The error for a status. The PACS's own comment is left out, since it may name a patient."""
     code = f"status {status.Status:04X}"
     if status.Status == _UNKNOWN_DESTINATION:
         return ShutOutError(f"The PACS does not know where LiverRisk's AE title is ({code}).")
     if status.Status == _NONE_SENT:
-        return PacsError(f"The PACS could send none of the files ({code}).")
+        return PacsError(f"The PACS could send none of the files ({code}).{advice}")
     if not _is_lasting(status):
         return InterruptedPacsError(f"The PACS is too busy ({code}).")
-    return PacsError(f"The PACS failed a {request} ({code}).")
+    return PacsError(f"The PACS failed a {request} ({code}).{advice}")

@@ -114,7 +114,11 @@ class DemoPatient:
     def examine(self, day: date, liver: LiverState, bmi: float) -> None:
         """Record what a clinic visit finds: the weight, and any ascites or encephalopathy."""
         self.note(
-            day, bmi=round(bmi, 1), ascites=liver.ascites, encephalopathy=liver.encephalopathy
+            day,
+            bmi=round(bmi, 1),
+            ascites=liver.ascites,
+            encephalopathy=liver.encephalopathy,
+            dialysis=False,
         )
 
 

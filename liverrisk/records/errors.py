@@ -7,3 +7,7 @@ class RefusedError(Exception):
 
 class StorageError(Exception):
     """The registry cannot be written just now. The input is not at fault, so it may be retried."""
+
+
+class OvertakenByErasureError(StorageError):
+    """Work that began before an erasure may not write. It can start afresh at once."""

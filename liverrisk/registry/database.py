@@ -13,7 +13,7 @@ import pandas as pd
 
 from liverrisk.records.access import Actor, Role
 from liverrisk.records.admin import Occasion
-from liverrisk.records.errors import RefusedError, StorageError
+from liverrisk.records.errors import OvertakenByErasureError, RefusedError
 from liverrisk.registry.storage import backups, migrate
 from liverrisk.registry.storage.connection import Connection, Cursor, check_room, log_of
 from liverrisk.registry.storage.copying import discard, partial_of
@@ -148,7 +148,9 @@ class Registry:
         with self.write_lock, self.cursor() as cursor:
             # Work that began before an erasure could write that patient back.
             if self._thread.swaps != self._swaps:
-                raise StorageError("A patient was erased meanwhile, so this stopped. Try again.")
+                raise OvertakenByErasureError(
+                    "A patient was erased meanwhile, so this stopped. Try again."
+                )
             cursor.begin()
             yield cursor
             with self._changing():

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
+from liverrisk.records.errors import OvertakenByErasureError
 from liverrisk.registry.database import Registry
 from liverrisk.service.feeds import FeedWork
 from liverrisk.service.housekeeping import Housekeeping
@@ -39,6 +40,8 @@ def running(
         registry.start_afresh()
         try:
             return task()
+        except OvertakenByErasureError:
+            return None
         except Exception:
             if not stop.is_set():
                 log.exception("Background work failed, and will be tried again.")

@@ -228,7 +228,9 @@ def load() -> Settings:
     except ValidationError as error:
         # Without the values, one of which is a secret.
         problems = (
-            ": ".join(filter(None, (".".join(map(str, each["loc"])), each["msg"])))
+            ": ".join(filter(None, (".".join(map(str, each["loc"])), each["msg"]))).replace(
+                "Value error, ", ""
+            )
             for each in error.errors()
         )
         raise RefusedError(f"{path} has a mistake. {'; '.join(problems)}.") from None

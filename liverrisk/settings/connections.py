@@ -7,7 +7,14 @@ from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import Annotated, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    field_validator,
+    model_validator,
+)
 
 from liverrisk.settings.section import LOCAL_HOSTS, Place, WithCertificate
 
@@ -134,6 +141,11 @@ class Pacs(WithTls, frozen=True):
             return given
         usual = PacsProtocol.DICOMWEB if "url" in given else PacsProtocol.C_GET
         return given | {"protocol": str(given.get("protocol", usual)).strip().lower()}
+
+    @field_validator("nightly_at", mode="before")
+    @classmethod
+    def _with_two_digit_hour(cls, given: object) -> object:
+        return given.zfill(len("02:00")) if isinstance(given, str) else given
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:

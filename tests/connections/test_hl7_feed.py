@@ -1,5 +1,6 @@
 import ssl
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
 import hl7
@@ -11,6 +12,7 @@ from liverrisk.records.connections import Connection
 from liverrisk.registry.connections import received
 from liverrisk.registry.storage import connection
 from liverrisk.workflows.admin import connections, patient_rights
+from liverrisk.workflows.feeds.collecting import Collector
 from liverrisk.workflows.imports import waiting
 from tests.support.common import TESTER, labs
 from tests.support.connections import (
@@ -214,3 +216,21 @@ def test_a_strangers_order_may_share_our_number(registry, feed, sender, taken):
         whose = {"header": msh(sender=sender), "patient": pid("55501"), "order": obr(taken=taken)}
         assert send(port, oru("9", "C", **whose)) == ["AA"]
     assert received.count(registry) == 0
+
+
+def test_a_result_that_arrives_during_an_erasure_is_collected(registry, monkeypatch):
+    add, overtaken = received.add, []
+
+    def erase_first(*arguments):
+        if not overtaken:
+            with ThreadPoolExecutor() as other_thread:
+                overtaken.append(
+                    other_thread.submit(
+                        patient_rights.erase, registry, TESTER, "A2", "Asked"
+                    ).result()
+                )
+        add(*arguments)
+
+    monkeypatch.setattr(received, "add", erase_first)
+    Collector(registry).collect_hl7(oru().encode())
+    assert (len(overtaken), received.count(registry)) == (1, 1)

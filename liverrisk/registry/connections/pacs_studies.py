@@ -159,10 +159,20 @@ def doubts(registry: Registry, since: date | None) -> list[tuple[str, date | Non
     )
 
 
-def fetched_studies(registry: Registry, patient_key: int) -> set[str]:
-    """The UIDs of a patient's studies that have been fetched whole."""
-    query = f"SELECT study_uid FROM pacs_studies WHERE patient_key = ? AND NOT {_IS_DUE}"
-    return {study_uid for (study_uid,) in registry.rows(query, patient_key)}
+def fetched_studies(registry: Registry, patient_key: int) -> dict[str, bool]:
+    """For each of a patient's studies that was fetched whole, by UID, whether they still have it.
+
+    That is whether they have images of its day: a study may be withdrawn, moved or left unmatched.
+    """
+    found = registry.rows(
+        f"""WITH days AS (
+                SELECT date FROM current_images WHERE patient_key = $1
+                UNION SELECT date FROM current_ct_slices WHERE patient_key = $1)
+            SELECT study_uid, coalesce(date IN (FROM days), true)
+            FROM pacs_studies WHERE patient_key = $1 AND NOT {_IS_DUE}""",
+        patient_key,
+    )
+    return dict(found)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """The list of imports, and an account of what withdrawing one does."""
 
+from datetime import date
+
 import pandas as pd
 
 from liverrisk.records.imports.withdrawal import MOST_LISTED, AffectedRecord, Effect, Withdrawal
@@ -126,3 +128,15 @@ def _described(table: str) -> str:
         return f"""SELECT patient_key, date, 'CT · ' || count(*) || ' slices' AS record, by_hand
             {rows} GROUP BY patient_key, date, study_uid, by_hand"""
     return f"SELECT patient_key, date, {description_of(table)} AS record, by_hand {rows}"
+
+
+def single_studies(registry: Registry, first_import_id: int) -> dict[int, tuple[str, date]]:
+    """The patient's ID and the day, for each import from that one on whose images are of one."""
+    found = registry.rows(
+        """SELECT f.batch_id, min(patient_id), min(date)
+           FROM (SELECT batch_id, patient_key, date FROM images WHERE batch_id >= $1
+               UNION SELECT batch_id, patient_key, date FROM ct_slices WHERE batch_id >= $1) f
+           JOIN current_patients USING (patient_key) GROUP BY f.batch_id HAVING count(*) = 1""",
+        first_import_id,
+    )
+    return {import_id: (patient_id, day) for import_id, patient_id, day in found}

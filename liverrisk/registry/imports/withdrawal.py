@@ -148,8 +148,9 @@ def _check_no_merge_since(batch: Batch, import_id: int) -> None:
 
     A merge leaves one of two equal facts standing, and this import may be its source.
     """
-    if batch.cursor.execute(
-        f"""FROM current_merges JOIN aliases a USING (patient_key)
+    if merged := batch.cursor.execute(
+        f"""SELECT a.id_key || ' into ' || a.into_id_key
+            FROM current_merges JOIN aliases a USING (patient_key)
             WHERE batch_id > $1 AND (
                 a.into_key IN (SELECT patient_key FROM ({FILED}) WHERE batch_id = $1)
                 OR [patient_key, a.into_key] && (
@@ -157,8 +158,8 @@ def _check_no_merge_since(batch: Batch, import_id: int) -> None:
         [import_id],
     ).fetchall():
         raise RefusedError(
-            "A patient in this import has been merged since. Have an administrator undo that "
-            "first, and merge them again afterwards."
+            f"A patient in this import has been merged since: {', '.join(e for (e,) in merged)}. "
+            "Undo that under Administration, Merge patients, and merge them again afterwards."
         )
 
 

@@ -34,6 +34,11 @@ def show_past_imports(clinic: Clinic) -> None:
         number: f"{number} · {files}"
         for number, files in zip(standing["batch_id"].tolist(), standing["source"], strict=True)
     }
+    studies = corrections.studies_imported(clinic.registry, int(imports["batch_id"].min()))
+    named = {number: studies[number] for number in labels if number in studies}
+    clinic.log_view("Past imports", sorted({patient_id for patient_id, _ in named.values()}))
+    for number, (patient_id, day) in named.items():
+        labels[number] += f" · patient {patient_id}, {day}"
     import_id = forms.select_by_id("Withdraw a whole import", labels, "import to withdraw")
     if import_id is not None:
         with showing_refusals():

@@ -65,7 +65,7 @@ def _show_state(plan: Plan, progress: ArchiveProgress) -> None:
         text = f":red-badge[Waiting] {plain(failure)} It tries again by itself."
     elif not progress.is_counted:
         counts = f"{progress.patients_counted:,} of {counted(progress.patients, 'patient')}"
-        text = f":blue-badge[Counting] {counts}, and then a few images are timed."
+        text = f":blue-badge[Counting] {counts} so far. A few images are then timed."
     elif not (holdings.studies_left or progress.images_to_score_again):
         text = ":green-badge[Done] Nothing is left to fetch."
     elif plan.stage is Stage.COUNTING:
@@ -90,7 +90,7 @@ def _show_figures(clinic: Clinic, plan: Plan, progress: ArchiveProgress) -> None
         st.progress(evidence.cancers / evidence.needed)
         st.caption(
             f"The next model with images is trained at {evidence.needed:,}. It is offered at the "
-            "top of each page if it passes validation."
+            f"top of each page if it passes validation. {evidence.shortfall_text}"
         )
     with studies:
         is_begun = plan.counted_from is not None
@@ -99,13 +99,15 @@ def _show_figures(clinic: Clinic, plan: Plan, progress: ArchiveProgress) -> None
         if is_begun and holdings.studies:
             st.progress(holdings.studies_fetched / holdings.studies)
             since = f", back to {plain(holdings.first_day)}" if holdings.first_day else ""
-            files = f"{counted(holdings.files, 'file')} of " if holdings.is_sized else ""
-            st.caption(f"The PACS has {files}{counted(holdings.patients, 'patient')}{since}.")
+            files = f"{counted(holdings.files, 'file')}, of " if holdings.is_sized else "of "
+            st.caption(
+                f"They are {files}{counted(holdings.patients, 'patient')} of this clinic{since}."
+            )
     with rest:
         if not estimate:
             st.metric(
                 "Time left",
-                "None" if progress.is_counted and not holdings.studies_left else "Not known",
+                "Finished" if progress.is_counted and not holdings.studies_left else "Not known",
             )
         else:
             st.metric("Time left, about", duration_words(estimate.hours, plan.hours_a_day))
@@ -150,7 +152,7 @@ def _show_plan(form: Form, clinic: Clinic, seen: Plan, *, is_counted: bool) -> N
     )
     if not policy_of(clinic.registry).go_live:
         st.warning(
-            "Give a go-live date under Administration first. Otherwise old scans that have no "
+            "Give a go-live date under Administration, Clinic. Otherwise old scans that have no "
             "report here will fill the worklist."
         )
     chosen = replace(
@@ -166,9 +168,8 @@ def _show_plan(form: Form, clinic: Clinic, seen: Plan, *, is_counted: bool) -> N
     else:
         form.submit("Start fetching", fetching, "The archive will be fetched in the chosen hours.")
     if seen.stage is Stage.FETCHING or (seen.stage is Stage.COUNTING and not is_counted):
-        form.submit(
-            "Pause", saver(replace(chosen, stage=Stage.PAUSED)), "Paused.", type="secondary"
-        )
+        paused = replace(seen if form.problems else chosen, stage=Stage.PAUSED)
+        form.action("Pause", saver(paused), "Paused.")
     form.submit(
         "Count again", saver(chosen.counted_afresh()), "Counting has begun.", type="secondary"
     )

@@ -12,6 +12,12 @@ from liverrisk.workflows.pacs.listing import FoundStudy
 from liverrisk.workflows.pacs.storing import Fetched
 
 _LISTED, _KEPT_SECONDS = "studies at the PACS", 120
+_STATES = {
+    None: "",
+    True: " :green-badge[Fetched]",
+    False: " :orange-badge[Not on this record] :small[Since it was fetched, it has been withdrawn "
+    "or moved, or it waits on the Imports page.]",
+}
 
 
 def show_pacs_studies(clinic: Clinic, patient_id: str) -> None:
@@ -28,11 +34,11 @@ def show_pacs_studies(clinic: Clinic, patient_id: str) -> None:
     if not of_liver:
         st.caption("The PACS lists no ultrasound or CT of the liver under this patient's ID.")
     for each in of_liver:
-        _show_study(clinic, patient_id, each, is_fetched=each.study.study_uid in fetched)
+        _show_study(clinic, patient_id, each, fetched)
     if others := [each for each in found if not each.is_of_liver]:
         with st.expander(f"Other studies: {len(others):,}"):
             for each in others:
-                _show_study(clinic, patient_id, each, is_fetched=False)
+                _show_study(clinic, patient_id, each, fetched)
 
 
 def _listed(clinic: Clinic, patient_id: str) -> list[FoundStudy]:
@@ -45,16 +51,19 @@ def _listed(clinic: Clinic, patient_id: str) -> list[FoundStudy]:
     return list(found)
 
 
-def _show_study(clinic: Clinic, patient_id: str, found: FoundStudy, *, is_fetched: bool) -> None:
+def _show_study(
+    clinic: Clinic, patient_id: str, found: FoundStudy, fetched: dict[str, bool]
+) -> None:
     study = found.study
+    is_fetched = study.study_uid in fetched
     words = (
         study.description or "No description",
         ", ".join(sorted(study.modalities)),
         counted(study.files, "file") if study.files else "",
     )
-    line = f"**{study.day or 'No date'}** {plain(' · '.join(filter(None, words)))}"
+    line = f"**{plain(study.day or 'No date')}** {plain(' · '.join(filter(None, words)))}"
     with st.container(horizontal=True, vertical_alignment="center", width=900):
-        st.markdown(line + (" :green-badge[Fetched]" if is_fetched else ""), width="stretch")
+        st.markdown(line + _STATES[fetched.get(study.study_uid)], width="stretch")
         is_pressed = found.modality is not None and st.button(
             "Fetch again" if is_fetched else "Fetch",
             key=f"fetch {patient_id} {study.study_uid}",

@@ -58,7 +58,7 @@ def show_latest(review: Review) -> None:
             st.metric(figure.label, plain(figure.value), help=plain(figure.explanation))
             if figure.change:
                 st.markdown(f":small[{plain(figure.change)}]")
-            st.caption("  \n".join(map(plain, figure.notes)))
+            st.caption(plain(" ".join(figure.notes)))
     if findings := latest_findings(review):
         st.markdown(f":small[{plain(' '.join(findings))}]")
     for comment in review.history.comments[-1:]:

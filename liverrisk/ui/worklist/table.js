@@ -109,7 +109,9 @@ export default ({ data, key, parentElement, setTriggerValue }) => {
       make("strong", {}, row.action),
       make("small", {}, row.why),
     ),
-    ...row.figures.map(([main, small]) => make("td", {}, make("span", {}, main), make("small", {}, small))),
+    ...Object.entries(row.figures).map(([className, [main, small]]) => make(
+      "td", { className }, make("span", {}, main), make("small", {}, small),
+    )),
     canAct && make("td", {}, row.step_key && make("button", {
       id: `act ${row.key}`,
       className: "act",

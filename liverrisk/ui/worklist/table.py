@@ -75,14 +75,14 @@ def _cells(row: Any, today: date) -> dict[str, object]:
         "is_escalated": ESCALATED in row.marks,
         "action": as_shown(row.action),
         "why": as_shown(f"{row.reason} {row.notes}".strip()),
-        "figures": [
-            risk,
-            [_time_overdue(row, today), day(row.due) and f"due {day(row.due)}"],
-            [day(row.last_scan) or "None", ""],
-            [day(row.last_contact), contact],
-            [day(row.booked), row.slot],
-            [row.owner, ""],
-        ],
+        "figures": {
+            "risk": risk,
+            "due": [_time_overdue(row, today), day(row.due) and f"due {day(row.due)}"],
+            "scan": [day(row.last_scan) or "None", ""],
+            "contact": [day(row.last_contact), contact],
+            "booking": [day(row.booked), row.slot],
+            "owner": [row.owner, ""],
+        },
     }
 
 

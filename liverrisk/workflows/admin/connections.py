@@ -94,7 +94,7 @@ def test_pacs(actor: Actor) -> str:
     actor.require(Role.ADMINISTRATOR)
     with open_session() as pacs:
         pacs.test()
-    return "The PACS answered a search."
+    return "The PACS answered a search. To test retrieval, fetch a study from a patient's PACS tab."
 
 
 def test_cluster(actor: Actor) -> str:

@@ -6,13 +6,16 @@ Of anyone else's files and messages, only a count is kept: they never reach the 
 import io
 import re
 import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 
 from liverrisk.intake.cells.text import as_text
 from liverrisk.intake.images.dicom_header import header_of, read_tags
-from liverrisk.intake.messages.hl7v2.addressing import by_patient
+from liverrisk.intake.messages.hl7v2.addressing import Addressed, by_patient
 from liverrisk.intake.text.examinations import Coverage, identify_examination
 from liverrisk.records.connections import Connection
-from liverrisk.records.errors import RefusedError
+from liverrisk.records.errors import OvertakenByErasureError, RefusedError
 from liverrisk.records.facts.findings import Modality
 from liverrisk.registry.connections import received, traffic
 from liverrisk.registry.connections.received import Arrival
@@ -31,7 +34,21 @@ class Collector:
 
     def collect_dicom(self, sender: str, data: bytes) -> None:
         """Keep a DICOM file, unless it is a stranger's or an image that would be misread."""
-        self._registry.start_afresh()
+        self._outlasting_erasure(partial(self._collect_dicom, sender, data))
+
+    def collect_hl7(self, data: bytes) -> None:
+        """Keep what a block of HL7 says about the registry's patients, or about their orders."""
+        for message in by_patient(data):
+            self._outlasting_erasure(partial(self._collect_message, message))
+
+    def _outlasting_erasure(self, collect: Callable[[], None]) -> None:
+        """Collect, and decide afresh if someone was erased meanwhile. A sender may not resend."""
+        while True:
+            self._registry.start_afresh()
+            with suppress(OvertakenByErasureError):
+                return collect()
+
+    def _collect_dicom(self, sender: str, data: bytes) -> None:
         try:
             tags = read_tags(io.BytesIO(data))
             claim = header_of(tags, []).claim
@@ -51,32 +68,26 @@ class Collector:
             received.add(self._registry, arrival)
         self._count(Connection.DICOM, sender, is_collected=bool(person))
 
-    def collect_hl7(self, data: bytes) -> None:
-        """Keep what a block of HL7 says about the registry's patients, or about their orders.
+    def _collect_message(self, message: Addressed) -> None:
+        """Keep a message that names one of the registry's patients, or revises one of its orders.
 
         A laboratory may correct one of our patients' results to a stranger, or cancel it without
         naming anyone. If that were dropped, the wrong result would go on counting.
         """
         registry = self._registry
-        registry.start_afresh()
-        for message in by_patient(data):
-            people = map(current_directory(registry).who_may_be, message.claims)
-            person = next(filter(None, people), None)
-            is_ours = bool(person) or received.knows_order(
-                registry, message.revised_orders, message.sender, message.facility, message.day
+        people = map(current_directory(registry).who_may_be, message.claims)
+        person = next(filter(None, people), None)
+        is_ours = bool(person) or received.knows_order(
+            registry, message.revised_orders, message.sender, message.facility, message.day
+        )
+        if is_ours:
+            name = f"{message.sender} {message.title}"
+            patient_id = person.patient_id if person else None
+            arrival = Arrival(
+                message.sender, name, message.data, patient_id, order_refs=message.orders
             )
-            if is_ours:
-                name, patient_id = (
-                    f"{message.sender} {message.title}",
-                    person.patient_id if person else None,
-                )
-                received.add(
-                    registry,
-                    Arrival(
-                        message.sender, name, message.data, patient_id, order_refs=message.orders
-                    ),
-                )
-            self._count(Connection.HL7, message.sender, is_collected=is_ours)
+            received.add(registry, arrival)
+        self._count(Connection.HL7, message.sender, is_collected=is_ours)
 
     def save_counts(self) -> None:
         """Store the counts since last time. They wait in memory, to spare a write for each."""

@@ -53,6 +53,22 @@ def hcc_counts(
     return {step: int((usable["step"] == step).sum()) for step in Tier}
 
 
+def cancers_short_of_labs(registry: Registry, today: date) -> tuple[int, list[str]]:
+    """How many more cancers the step with images could learn from, but for missing covariates.
+
+    It also gives the covariates that a visit must have.
+    """
+    rules = (censoring_of(registry, today), policy_of(registry), score_version(registry))
+    followed = _followed(registry, None, today, rules, progress=ignore_progress)
+    with_hcc = followed.loc[followed["has_hcc"], "patient_key"].tolist()
+    required = required_covariates(followed)
+    usable, whatever_is_missing = (
+        int((find(registry, with_hcc, today, needed, rules)["step"] == Tier.IMAGES).sum())
+        for find, needed in ((_usable, required), (_usable_but_for_labs, []))
+    )
+    return whatever_is_missing - usable, required
+
+
 @cached_by_patient
 def _followed(
     registry: Registry,
@@ -72,8 +88,7 @@ def _followed(
     return core.assign(has_hcc=core.index.isin(visits.outcomes.who_had())).reset_index()
 
 
-@cached_by_patient
-def _usable(
+def _cancers_by_step(
     registry: Registry,
     patient_keys: Sequence[int],
     today: date,
@@ -90,6 +105,11 @@ def _usable(
             for step, keys in cancers_by_step(visits).items()
         ]
     )
+
+
+# Two caches, since each keeps the answer to one question.
+_usable = cached_by_patient(_cancers_by_step)
+_usable_but_for_labs = cached_by_patient(_cancers_by_step)
 
 
 def _parts(

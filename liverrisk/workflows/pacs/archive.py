@@ -80,7 +80,7 @@ class Archive:
         """Fetch and store the next patients' studies. One lot comes while another is scored."""
         due = pacs_studies.due_in_archive(self.registry, self.plan.since, most_patients)
         fetched, began = Fetched(), time.monotonic()
-        for lot in filter(None, one_ahead(self._downloader.in_lots(due, self.may_go_on))):
+        for lot in filter(None, one_ahead(self._downloader.in_lots(due))):
             self._check_room()
             label = f"The PACS archive: {len(lot):,} {'study' if len(lot) == 1 else 'studies'}"
             own = store(self.registry, PACS_ACTOR, lot, label, self.today, recent_from(self.today))
@@ -121,7 +121,9 @@ class Archive:
     @property
     def _downloader(self) -> Downloader:
         folder = self.registry.connection.path.parent
-        return Downloader(self.pacs, folder, recent_from(self.today), self.plan.files_per_minute)
+        return Downloader(
+            self.pacs, folder, recent_from(self.today), self.plan.files_per_minute, self.may_go_on
+        )
 
     def _fetch_again(self, file: LeftInPacs, spool: Spool) -> Source | None:
         began, source = time.monotonic(), fetch_again(self.pacs, file)

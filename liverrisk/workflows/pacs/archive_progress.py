@@ -10,9 +10,10 @@ from liverrisk.registry.connections.pacs_studies import Holdings
 from liverrisk.registry.database import Registry
 from liverrisk.registry.facts import patients
 from liverrisk.risk.steps import Tier
+from liverrisk.risk.visits import LABELS
 from liverrisk.ultrasound.version import model_version
 from liverrisk.workflows.models.risk_candidates import cancers_for_next_model
-from liverrisk.workflows.models.risk_evidence import hcc_counts
+from liverrisk.workflows.models.risk_evidence import cancers_short_of_labs, hcc_counts
 from liverrisk.workflows.pacs.archive import has_work, needs_counting, recent_from
 from liverrisk.workflows.pacs.archive_plan import Plan
 
@@ -56,6 +57,20 @@ class Evidence:
 
     cancers: int
     needed: int
+    short_of_labs: int
+    """Those who are not counted, since no scanned visit has all that is `required`."""
+    required: list[str]
+
+    @property
+    def shortfall_text(self) -> str:
+        """A sentence on those who are not counted. Empty if there are none."""
+        names = ", ".join(LABELS[name] for name in self.required)
+        return (
+            f"Not counted: {self.short_of_labs:,} more, whose scans lack some of: {names}. "
+            "Import the labs of those years."
+            if self.short_of_labs
+            else ""
+        )
 
 
 def archive_progress(registry: Registry, plan: Plan, today: date) -> ArchiveProgress:
@@ -81,7 +96,8 @@ def archive_progress(registry: Registry, plan: Plan, today: date) -> ArchiveProg
 
 def evidence(registry: Registry, today: date) -> Evidence:
     cancers = hcc_counts(registry, today)[Tier.IMAGES]
-    return Evidence(cancers, cancers_for_next_model(Tier.IMAGES, cancers))
+    needed = cancers_for_next_model(Tier.IMAGES, cancers)
+    return Evidence(cancers, needed, *cancers_short_of_labs(registry, today))
 
 
 def failures(registry: Registry) -> list[Problem]:

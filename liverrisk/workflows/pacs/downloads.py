@@ -69,6 +69,8 @@ class Downloader:
     folder: Path
     recent_from: date = date.min
     files_per_minute: float | None = None
+    may_go_on: Callable[[], bool] = lambda: True
+    """Once it says no, a wait for the rate ends, and no further study is begun."""
 
     def download(self, study: ListedStudy, spool: Spool) -> Download:
         """Fetch a study. One that is interrupted gives no files, since any of them may be missing.
@@ -101,11 +103,11 @@ class Downloader:
         """Wait until this many files, asked for at that `time.monotonic`, are within the rate."""
         if self.files_per_minute:
             due_at = began + 60 * files / self.files_per_minute
-            self.pacs.is_closed.wait(max(due_at - time.monotonic(), 0))
+            while (left := due_at - time.monotonic()) > 0 and self.may_go_on():
+                if self.pacs.is_closed.wait(min(left, 1)):
+                    break
 
-    def in_lots(
-        self, studies: Sequence[ListedStudy], may_go_on: Callable[[], bool]
-    ) -> Iterator[list[Download]]:
+    def in_lots(self, studies: Sequence[ListedStudy]) -> Iterator[list[Download]]:
         """Fetch these studies. A lot ends between two patients, unless one has very many files."""
         lot: list[Download] = []
         spool, failures = Spool(self.folder), 0
@@ -116,7 +118,7 @@ class Downloader:
             if is_full or (is_next_patient and files >= _FILES_IN_LOT):
                 yield lot
                 lot, spool = [], Spool(self.folder)
-            if not may_go_on():
+            if not self.may_go_on():
                 break
             try:
                 lot.append(last := self.download(study, spool))

@@ -70,8 +70,8 @@ def fetch_new_studies(
     if not Searcher(registry, pacs).list_all(people, may_go_on, progress):
         return fetched
     due = pacs_studies.due_tonight(registry, since, started_at)
-    downloader = Downloader(pacs, registry.connection.path.parent)
-    for lot in downloader.in_lots(due, may_go_on):
+    downloader = Downloader(pacs, registry.connection.path.parent, may_go_on=may_go_on)
+    for lot in downloader.in_lots(due):
         for each in lot:  # Each is an import, so that it can be withdrawn by itself.
             fetched += store(registry, PACS_ACTOR, [each], "A new study from the PACS", today)
             progress("Fetching new studies", fetched.studies + len(fetched.failures), len(due))

@@ -27,8 +27,8 @@ def studies_at_pacs(registry: Registry, actor: Actor, patient_id: str) -> list[F
     )
 
 
-def fetched_already(registry: Registry, patient_id: str) -> set[str]:
-    """The UIDs of the patient's liver studies that have been fetched whole."""
+def fetched_already(registry: Registry, patient_id: str) -> dict[str, bool]:
+    """Whether each liver study that was fetched whole is still on the patient's record, by UID."""
     return pacs_studies.fetched_studies(registry, key_of(registry, patient_id))
 
 

@@ -23,7 +23,7 @@ def original_of(file: LeftInPacs) -> Source:
         with open_session() as pacs:
             return checked(file, fetch_again(pacs, file))
     except RefusedError as error:
-        raise RefusedError(f"This image's original is kept in the PACS. {error}") from error
+        raise RefusedError(f"Its original is kept in the PACS. {error}") from error
 
 
 def fetch_again(pacs: PacsSession, file: LeftInPacs) -> Source | None:

@@ -1,6 +1,7 @@
 """Put the record right. Nothing is overwritten: each correction is a new row, with its author."""
 
 from collections.abc import Mapping, Sequence
+from datetime import date
 
 import pandas as pd
 
@@ -12,7 +13,7 @@ from liverrisk.records.scans.ultrasound import ImageId
 from liverrisk.records.scans.views import Viewpoint, ViewSource
 from liverrisk.registry.database import Batch, Registry
 from liverrisk.registry.facts import change_history, images, loading, writing
-from liverrisk.registry.imports.past_imports import listing, withdraw
+from liverrisk.registry.imports.past_imports import listing, single_studies, withdraw
 from liverrisk.ultrasound.version import model_version
 
 
@@ -100,6 +101,11 @@ def change_history_of(registry: Registry, patient_key: int) -> pd.DataFrame:
 def past_imports(registry: Registry) -> pd.DataFrame:
     """The latest imports, newest first, each with why it was withdrawn if it was."""
     return listing(registry)
+
+
+def studies_imported(registry: Registry, first_import_id: int) -> dict[int, tuple[str, date]]:
+    """The patient's ID and the day, for each import from that one on that is of one study."""
+    return single_studies(registry, first_import_id)
 
 
 def preview_withdrawal(registry: Registry, actor: Actor, import_id: int) -> Withdrawal:

@@ -131,7 +131,7 @@ def test_the_call_sheet_keeps_a_name_as_text(registry):
     bulk, selected = select_all(registry)
     bulk.log_contacts(selected, PHONED)
     lines = bulk.call_sheet([each.row for each in selected]).decode("utf-8-sig").splitlines()
-    assert lines[1].startswith('''"007","'=1+1","555 0100",''')
+    assert lines[1].startswith(""""007","'=1+1","555 0100",""")
     assert "2026-06-30 phone call, no answer: Phoned" in lines[1]
 
 
