@@ -7,6 +7,7 @@ from typing import Any
 
 from liverrisk.clinical.diagnoses.details import listed_as
 from liverrisk.records.facts.diagnoses import Condition
+from liverrisk.records.facts.endoscopies import Varices
 from liverrisk.records.facts.findings import PortalFlow
 from liverrisk.records.facts.labs import Analyte
 from liverrisk.records.facts.patient import Aetiology, Severity
@@ -31,6 +32,12 @@ def sign_of_portal_hypertension(history: History) -> str | None:
     if _last_reported(history, "portal_flow") is PortalFlow.AWAY:
         return "portal flow away from the liver"
     return "ascites on ultrasound" if _last_reported(history, "ascites") in _PRESENT else None
+
+
+def has_had_varices(history: History) -> bool:
+    """Whether varices are recorded, or were found at any endoscopy."""
+    found = {each.varices for each in history.endoscopies} - {Varices.NONE, Varices.UNKNOWN}
+    return bool(found or history.patient.varices)
 
 
 def sign_of_advanced_disease(history: History) -> str | None:

@@ -4,7 +4,11 @@ The registry does not know who takes a beta-blocker, so the advice gives both ca
 """
 
 from liverrisk.clinical.endpoints import transplant_or_death
-from liverrisk.clinical.liver_signs import sign_of_advanced_disease, sign_of_portal_hypertension
+from liverrisk.clinical.liver_signs import (
+    has_had_varices,
+    sign_of_advanced_disease,
+    sign_of_portal_hypertension,
+)
 from liverrisk.clinical.scores.elastography import ADVANCED_DISEASE_FROM_KPA, spares_endoscopy
 from liverrisk.clinical.scores.score import YEAR_DAYS, Inputs, NotComputableError
 from liverrisk.records.facts.endoscopies import Varices
@@ -21,8 +25,7 @@ def varices_advice(history: History, policy: Policy) -> str | None:
     patient = history.patient
     if transplant_or_death(history):
         return None
-    found = {each.varices for each in history.endoscopies} - {Varices.NONE, Varices.UNKNOWN}
-    if found or patient.varices:
+    if has_had_varices(history):
         return (
             "varices mean clinically significant portal hypertension, so consider a non-selective "
             "beta-blocker; stiffness cannot replace endoscopic follow-up"

@@ -5,7 +5,11 @@ LSM is the liver stiffness measurement, and CAP the controlled attenuation param
 
 from bisect import bisect_right
 
-from liverrisk.clinical.liver_signs import sign_of_advanced_disease, sign_of_portal_hypertension
+from liverrisk.clinical.liver_signs import (
+    has_had_varices,
+    sign_of_advanced_disease,
+    sign_of_portal_hypertension,
+)
 from liverrisk.clinical.scores.score import Inputs, NotComputableError, Purpose, Result, Rule
 from liverrisk.records.facts.labs import Analyte
 from liverrisk.records.facts.patient import Aetiology, Severity
@@ -87,6 +91,8 @@ def _baveno(inputs: Inputs) -> Result:
     inputs.require(decompensation <= {None, Severity.NONE}, "It is for compensated patients.")
     stiffness, platelets = inputs.labs(Analyte.STIFFNESS, Analyte.PLATELETS)
     no_rule_in, sign = _why_no_rule_in(inputs), sign_of_portal_hypertension(history)
+    if has_had_varices(history):
+        sign = "a record of varices"
     verdict = portal_hypertension(
         lsm_kpa=stiffness, platelets_1e9_l=platelets, can_rule_in=no_rule_in is None
     )
