@@ -12,10 +12,22 @@ from playwright.sync_api import expect
 from liverrisk.records.conventions import DateOrder, Units
 from liverrisk.registry.database import Registry
 from liverrisk.workflows.policy import policy_of, set_policy
-from tests.browser.actions import PAGE_PATHS, choose, click, press, press_option, settle, visit
+from tests.browser.actions import (
+    PAGE_PATHS,
+    choose,
+    click,
+    fill,
+    press,
+    press_option,
+    settle,
+    visit,
+)
 from tests.support.common import TESTER
 
-_NOT_THE_CLINICS = re.compile(r"(?<![\w-])\d{4}-\d\d-\d\d(?![\w-])|µmol/L|10\^9|\B--[a-z]{2,}")
+# A dataframe's text for screen readers has its timestamps unformatted, and `restore` is a command.
+_NOT_THE_CLINICS = re.compile(
+    r"(?<![\w-])\d{4}-\d\d-\d\d(?![\w-]| \d\d:\d\d:)|µmol/L|10\^9|\B--(?!db )[a-z]{2,}|\bheads?\b"
+)
 _ALL_TEXT = """() => {
   const texts = [document.body.innerText];
   for (const each of document.querySelectorAll("*")) {
@@ -24,13 +36,11 @@ _ALL_TEXT = """() => {
   }
   return texts.join("\\n");
 }"""
-STREAMLITS_OWN = {}
-"""Faults in widgets that Streamlit draws, by axe's rule: a pattern for the element's HTML."""
 
 
 @pytest.fixture(scope="module")
 def us_demo(chromium, installed, demo_file, tmp_path_factory):
-    copy = shutil.copy(demo_file, tmp_path_factory.mktemp("demo"))
+    copy = shutil.copy(demo_file, tmp_path_factory.mktemp("demo") / "demo.duckdb")
     with Registry(copy) as registry:
         us = replace(policy_of(registry), units=Units.US, date_order=DateOrder.MONTH_FIRST)
         set_policy(registry, TESTER, us, date.today())
@@ -40,11 +50,10 @@ def us_demo(chromium, installed, demo_file, tmp_path_factory):
 
 def faults_on(page, where):
     faults = [
-        f"{where}: {rule['id']}: {node['html'][:160]}: {node['failureSummary'][:260]}"
+        f"{where}: {rule['id']}: {node['html'][:160]}: {' '.join(node['failureSummary'].split())[:260]}"
         for rule in Axe().run(page).response["violations"]
         for node in rule["nodes"]
         if rule["impact"] in ("serious", "critical")
-        and not re.search(STREAMLITS_OWN.get(rule["id"], "$^"), node["html"])
     ]
     lines = page.evaluate(_ALL_TEXT).splitlines()
     return faults + [f"{where}: {line[:200]}" for line in lines if _NOT_THE_CLINICS.search(line)]
@@ -54,7 +63,7 @@ def faults_on(page, where):
 def test_no_serious_fault_and_no_foreign_date_or_unit(page, us_demo, path):
     visit(page, f"{us_demo}/{path}")
     if path in ("patient", "ct"):
-        choose(page, "Patient", "DEMO1")
+        choose(page, "Patient", "DEMO5" if path == "ct" else "DEMO7")
     faults = faults_on(page, "at first")
     for tab in page.get_by_role("tablist").first.get_by_role("tab").all()[1:]:
         click(page, tab)
@@ -66,7 +75,7 @@ def test_no_serious_fault_and_no_foreign_date_or_unit(page, us_demo, path):
         visit(page, us_demo)
         press(page, "Act", page.get_by_role("table", name="Worklist"), exact=True)
         faults += faults_on(page, "the dialog")
-    assert "\n".join(faults) == ""
+    assert not faults, "\n".join(faults)
 
 
 def test_a_ct_a_meeting_and_a_saved_cohort_each_have_an_address(page, new_page, us_demo):
@@ -76,17 +85,24 @@ def test_a_ct_a_meeting_and_a_saved_cohort_each_have_an_address(page, new_page, 
         assert other.url == page.url
         return other
 
-    for path, label in (("ct#id=DEMO1", "Study"), ("board", "Meeting")):
-        visit(page, f"{us_demo}/{path}")
-        box = page.get_by_role("combobox", name=label)
-        usual = box.input_value()
-        click(page, box)
-        click(page, page.get_by_role("option").filter(has_not_text=usual).first)
-        expect(opened_elsewhere().get_by_role("combobox", name=label)).to_have_value(
-            box.input_value()
-        )
-        page.go_back()
-        expect(box).to_have_value(usual)
+    visit(page, f"{us_demo}/ct#id=DEMO5")
+    study = page.get_by_role("combobox", name="Study").input_value()
+    settle(page)
+    assert re.search(r"/ct\?p=\d+&study=\w{12}$", page.url)
+    expect(opened_elsewhere().get_by_role("combobox", name="Study")).to_have_value(study)
+    visit(page, f"{page.url}0")
+    expect(page.get_by_text("That link's CT is no longer")).to_be_visible()
+
+    visit(page, f"{us_demo}/board")
+    box = page.get_by_role("combobox", name="Meeting")
+    first = box.input_value()
+    press(page, "New meeting")
+    fill(page, "Its title", "Extra board")
+    press(page, "Create it")
+    expect(box).to_have_value(re.compile("Extra board"))
+    page.go_back()
+    expect(box).to_have_value(first)
+    expect(opened_elsewhere().get_by_role("combobox", name="Meeting")).to_have_value(first)
 
     visit(page, f"{us_demo}/cohort")
     page.locator(".st-key-field-bilirubin .bars .point").first.click(force=True)

@@ -22,7 +22,7 @@ def show_backups(clinic: Clinic) -> None:
     made = backups.list_backups(registry)
     with st.container(horizontal=True, vertical_alignment="center"):
         latest = f"{made[0].made_at:%Y-%m-%d %H:%M} UTC" if made else "none yet"
-        st.markdown(f"**Latest backup: {latest}**", width="content")
+        st.markdown(f"**Latest backup: {as_shown(latest)}**", width="content")
         pressed = st.button("Back up now", type="primary")
     if pressed:
         with showing_refusals(), st.spinner("Copying the registry, and reading the copy back"):
@@ -34,7 +34,7 @@ def show_backups(clinic: Clinic) -> None:
         else f"One is made every {schedule.every_hours:g} hours while the dashboard runs, and the "
         f"last {schedule.keep} of those are kept."
     )
-    st.text(f"{as_shown(when)}\nFolder: {backups.backup_folder(registry)}")
+    st.text(f"{when}\nFolder: {backups.backup_folder(registry)}")
     if schedule.folder is None:
         st.caption("That is beside the registry. To survive a failed disk, set another folder.")
     if made:

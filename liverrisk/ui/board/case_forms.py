@@ -63,7 +63,7 @@ def removal_dialog(board: Board, case: Case) -> None:
 def _staging(form: Form, board: Board, case: Case, history: History) -> None:
     latest, start = latest_reading(history), proposed_staging(history, case.notes.staging)
     if (reason := why_not_stageable(history)) or not (latest and start):
-        st.info(reason)
+        st.info(plain(reason))
         return
     report, reading = latest
     st.markdown(

@@ -103,7 +103,7 @@ def show_censoring(clinic: Clinic, cohort: Cohort) -> None:
     verb = "move" if censoring.basis is Basis.COMPLETE else "set"
     remedy = f" An administrator can {verb} the date up to which outcomes are complete."
     st.caption(
-        censoring.text
+        plain(censoring.text)
         + uncounted
         + (remedy if late or cohort.rows.empty else "")
         + " A research cohort keeps its own follow-up."

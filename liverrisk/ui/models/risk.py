@@ -53,7 +53,7 @@ def show_distance_to_each_model(clinic: Clinic) -> dict[Tier, int]:
             f"{step.events_needed}",
         )
     censoring = censoring_of(clinic.registry, clinic.today)
-    st.caption(f"Only cancers within follow-up count. {censoring.text}")
+    st.caption(f"Only cancers within follow-up count. {plain(censoring.text)}")
     return evidence
 
 

@@ -1,10 +1,12 @@
 """The key figures on the state of a patient's liver, chosen by whether they have cirrhosis."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from liverrisk.clinical.scores.fibrosis import FIB4
 from liverrisk.clinical.scores.liver_function import CHILD_PUGH
 from liverrisk.records.facts.labs import Analyte
+from liverrisk.records.history import DetailValue
 from liverrisk.records.scans.views import ALL_VIEWS
 from liverrisk.ultrasound.heads.linear_model import STAGE_SCORE
 from liverrisk.ultrasound.studies import fibrosis_stage_of
@@ -23,8 +25,11 @@ def liver_headlines(review: Review) -> list[Headline]:
     """Child-Pugh, MELD 3.0 and stiffness in cirrhosis; otherwise FIB-4, and any better evidence."""
     evidence = {each.test: each for each in fibrosis_evidence(review)}
     if review.history.patient.cirrhosis:
-        function = [_liver_function(review, key) for key in (CHILD_PUGH.key, "meld_3")]
-        return [*function, _stiffness(review, evidence)]
+        return [
+            _liver_function(review, CHILD_PUGH.key),
+            _meld(review),
+            _stiffness(review, evidence),
+        ]
     fib4 = _fib4(review, evidence.pop(FIB4.name, None))
     if not (evidence or _stage_by_images(review)):
         return [fib4]
@@ -44,6 +49,20 @@ def _liver_function(review: Review, key: str) -> Headline:
         change = f"Was {before.text_with_group} on {earlier[-1]}"
     notes = [f"Labs of {day}. {result.meaning} Published."]
     return Headline(rule.name, score.text_with_group, change, notes, explanation, key)
+
+
+def _meld(review: Review) -> Headline:
+    """MELD 3.0, or its floor if only dialysis is unknown, since that can only raise it."""
+    figure, history = _liver_function(review, "meld_3"), review.history
+    if review.scores["meld_3"].result or history.patient.dialysis:
+        return figure
+    assumed = DetailValue(0, history.day, "dialysis", "no")
+    without = replace(history, details=(*history.details, assumed))
+    if (floor := review.scores["meld_3"].rule.apply(without, review.policy)).result is None:
+        return replace(figure, notes=[str(floor.reason)])
+    day = min(each.lab.date for each in floor.inputs if each.lab)
+    note = f"It is {floor.text} unless on dialysis, of which the past year has no record."
+    return replace(figure, value=f"≥{floor.text}", notes=[note, f"Labs of {day}. Published."])
 
 
 def _stiffness(review: Review, evidence: dict[str, Evidence]) -> Headline:

@@ -41,7 +41,9 @@ def test_the_tiles_are_chosen_by_cirrhosis(registry):
     edit(registry, ascites="none", encephalopathy="none")
     shown = tiles(registry)
     assert (shown["Child-Pugh"].value, shown["Liver stiffness"].value) == ("A (6 points)", "22 kPa")
-    assert ("MELD 3.0" in shown, "FIB-4" in shown) == (True, False)
+    assert "FIB-4" not in shown
+    edit(registry, dialysis=False)
+    assert shown["MELD 3.0"].value == f"≥{tiles(registry)['MELD 3.0'].value}"
     edit(registry, cirrhosis=None)
     assert {"Child-Pugh", "MELD 3.0", "FIB-4"} & set(tiles(registry)) == {"FIB-4"}
 
