@@ -50,7 +50,7 @@ def us_demo(chromium, installed, demo_file, tmp_path_factory):
 
 def faults_on(page, where):
     faults = [
-        f"{where}: {rule['id']}: {node['html'][:160]}: {' '.join(node['failureSummary'].split())[:260]}"
+        f"{where}: {rule['id']}: {node['html'][:160]}: {node['failureSummary']}"
         for rule in Axe().run(page).response["violations"]
         for node in rule["nodes"]
         if rule["impact"] in ("serious", "critical")

@@ -78,8 +78,7 @@ def test_nothing_is_shown_without_a_listed_users_live_sign_in(new_page, serve, t
         sent = b"".join(frames)
         assert (b"Sign in" in sent, "Müller".encode() in sent) == (True, False)
 
-        sign_in(viewer, url, "viewer@example.org")
-        press(viewer, "Test Müller")
+        sign_in(viewer, f"{url}/patient#id=007", "viewer@example.org")
         expect(viewer.locator("h1")).to_have_text("Test Müller")
         for name in ("Edit", "PDF", "Record"):
             expect(viewer.get_by_role("button", name=name)).to_have_count(0)

@@ -16,7 +16,7 @@ def add_page_style() -> None:
 
 
 def add_scripts() -> None:
-    """Add what forms, links and the keyboard need from the browser, such as asking before work is lost."""
+    """Add what forms, links and the keyboard need from the browser."""
     with st.container(key="unseen-scripts"):
         for name in ("forms.html", "navigation.html"):
             st.html(FOLDER / name, unsafe_allow_javascript=True)
