@@ -21,7 +21,7 @@ from liverrisk.ct.version import UNET_FILE
 from liverrisk.intake.images.ct_dicom import read_ct_slice
 from liverrisk.intake.images.ct_stacks import stacks_of
 from liverrisk.intake.sources import sources_at
-from liverrisk.nets.unet import CtUNet
+from liverrisk.nets.unet import SLAB, CtUNet
 from liverrisk.nets.weights import load_weights
 from liverrisk.records.scans.arrays import Floats
 from liverrisk.records.scans.ct import Analysis, Study
@@ -77,8 +77,7 @@ def plainly() -> None:
     """Eager float32, every whole slice in turn, with every core."""
     scaled = torch.from_numpy(np.interp(hu, WINDOW_HU, (0, 1)).astype(np.float32))
     slabs = (
-        scaled[np.clip([at - 1, at, at + 1], 0, len(hu) - 1).tolist()][None]
-        for at in range(len(hu))
+        scaled[np.clip(np.add(at, SLAB), 0, len(hu) - 1).tolist()][None] for at in range(len(hu))
     )
     results["plain"] = torch.cat([plain(each).sigmoid() for each in slabs]).transpose(0, 1).numpy()
 

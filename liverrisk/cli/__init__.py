@@ -161,15 +161,21 @@ def incidence(
 def segment_ct(
     path: Annotated[Path, typer.Argument(help="A DICOM folder or archive, or a NIfTI file.")],
     out: Annotated[Path, typer.Option(help="The mask to write: .nii.gz or .nii.")],
+    segments: Annotated[
+        Path | None, typer.Option(help="Also write the Couinaud segments, 1 to 8, to this file.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Outline the liver (1), tumours (2) and vessels (3) in a CT, with no registry."""
     from liverrisk.workflows.ct.segment_file import segment_file
 
-    if not out.name.endswith((".nii", ".nii.gz")) or not out.parent.is_dir():
-        raise typer.BadParameter("--out needs a .nii.gz or .nii file, in a folder that exists.")
+    for option, file in (("--out", out), ("--segments", segments)):
+        if file and not (file.name.endswith((".nii", ".nii.gz")) and file.parent.is_dir()):
+            raise typer.BadParameter(
+                f"{option} needs a .nii.gz or .nii file, in a folder that exists."
+            )
     with exiting_on_error(as_json), progress_bars() as progress:
-        document = segment_file(path, out, progress)
+        document = segment_file(path, out, progress, segments)
     print_and_exit(document, as_json, text_output.segmentation_text)
 
 

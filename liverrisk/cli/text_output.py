@@ -168,17 +168,19 @@ def segmentation_text(document: dict[str, Any]) -> str:
         else []
     )
     lines.append(f"Liver: {document['liver_ml']:,.0f} mL{cut_off} ({document['standing']})")
-    lines += [
-        "Lesion candidate: {diameter_mm:.0f} mm, {volume_ml:,.1f} mL".format(**each)
-        for each in document["lesions"]
-    ]
-    return "\n".join(
-        [
-            *lines,
-            *document["notes"],
-            "Having no candidate rules nothing out. Vessels are not validated.",
-        ]
-    )
+    if volumes := document["segments_ml"]:
+        lines.append("Segments: " + ", ".join(f"{n}: {ml:,.0f} mL" for n, ml in volumes.items()))
+    lines += map(_candidate_line, document["lesions"])
+    return "\n".join([*lines, *document["notes"], "Having no candidate rules nothing out."])
+
+
+def _candidate_line(lesion: dict[str, Any]) -> str:
+    parts = ["Lesion candidate: {diameter_mm:.0f} mm, {volume_ml:,.1f} mL".format(**lesion)]
+    if lesion["segments"]:
+        parts.append("segment " + "/".join(map(str, lesion["segments"])))
+    if lesion["vessel_distance_mm"] is not None:
+        parts.append(f"{lesion['vessel_distance_mm']:.0f} mm from a large vessel inside the liver")
+    return ", ".join(parts)
 
 
 def _verdict(document: dict[str, Any]) -> str:

@@ -5,7 +5,7 @@ decide.
 """
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cache
 
@@ -20,8 +20,13 @@ from liverrisk.records.scans.ct import VENOUS, Phase
 from liverrisk.settings import shipped
 
 SIGNS = {
-    Feature.APHE: ["brightest_part_arterial", "core_arterial", "rim_over_core_arterial"],
-    Feature.WASHOUT: ["darkest_part_venous", "fade", "core_venous", "rim_over_core_venous"],
+    Feature.APHE: ["brightest_tenth_arterial", "living_core_arterial", "ring_over_core_arterial"],
+    Feature.WASHOUT: [
+        "living_part_venous",
+        "living_core_venous",
+        "never_enhanced",
+        "rim_over_core_venous",
+    ],
     Feature.CAPSULE: ["capsule_contrast", "capsule_share"],
 }
 UNCERTAIN_WITHIN = 0.1
@@ -35,16 +40,25 @@ class Classifier:
     weights: list[float]
     bias: float
     threshold: float
+    signs: list[str] = field(default_factory=list)
+    """The signs that it was fitted to. An older file does not name them."""
+
+    def fits(self, feature: Feature) -> bool:
+        """Whether it was fitted to today's signs. Only the capsule's never changed."""
+        return self.signs == SIGNS[feature] if self.signs else feature is Feature.CAPSULE
 
     def probability(self, values: list[float]) -> float:
         """The probability that the feature is present, from its signs' values in `SIGNS` order."""
         return float(expit(np.dot(self.weights, values) + self.bias))
 
     def answer(self, probability: float) -> Answer:
-        """Present or absent by the threshold, or uncertain if the probability is close to it."""
+        """Present or absent by the threshold, or uncertain if the probability is close to it.
+
+        A feature that is likelier than not is never called absent, however strict the threshold.
+        """
         # Near 0 or 1 the zone narrows, so that both sure answers stay possible.
         zone = min(UNCERTAIN_WITHIN, self.threshold / 2, (1 - self.threshold) / 2)
-        if abs(probability - self.threshold) < zone:
+        if abs(probability - self.threshold) < zone or 0.5 < probability < self.threshold:
             return Answer.UNCERTAIN
         return Answer.PRESENT if probability >= self.threshold else Answer.ABSENT
 
@@ -76,7 +90,7 @@ def suggest(
     """
     answers, probabilities = dict.fromkeys(Feature, Answer.NOT_ASSESSABLE), {}
     for feature, classifier in assistant.items():
-        if set(SIGNS[feature]) <= set(signs):
+        if classifier.fits(feature) and set(SIGNS[feature]) <= set(signs):
             probabilities[feature] = classifier.probability(
                 [signs[name] for name in SIGNS[feature]]
             )

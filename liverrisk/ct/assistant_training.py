@@ -56,6 +56,7 @@ def train(examples: Sequence[Example], *, simulated: bool) -> tuple[Assistant, A
     def fit(rows: Mask) -> Assistant:
         return {
             feature: _fit(
+                feature,
                 np.array(
                     [
                         [each.signs[name] for name in SIGNS[feature]]
@@ -129,7 +130,7 @@ def _can_teach(example: Example, feature: Feature) -> bool:
     return sure and set(SIGNS[feature]) <= set(example.signs)
 
 
-def _fit(values: Floats, truth: Mask, patient: Integers) -> Classifier:
+def _fit(feature: Feature, values: Floats, truth: Mask, patient: Integers) -> Classifier:
     """Fit one feature's classifier, with its threshold set on patients left out of the fit."""
     from sklearn.linear_model import LogisticRegression
     from sklearn.model_selection import PredefinedSplit, cross_val_predict
@@ -140,7 +141,9 @@ def _fit(values: Floats, truth: Mask, patient: Integers) -> Classifier:
     left_out = cross_val_predict(model, scaled, truth, cv=folds, method="predict_proba")[:, 1]
     weights = model.fit(scaled, truth).coef_[0] / spread
     bias = float(model.intercept_[0] - weights @ mean)
-    return Classifier(weights.tolist(), bias, most_specific_threshold(left_out, truth))
+    return Classifier(
+        weights.tolist(), bias, most_specific_threshold(left_out, truth), SIGNS[feature]
+    )
 
 
 def agreement(called: Mask, truth: Mask, patient: Integers) -> ReaderAgreement:

@@ -17,6 +17,11 @@ from liverrisk.records.scans.ct import NO_DATA_HU, VENOUS, Grid, Phase
 _PARENCHYMA_MM = (4, 16)
 _PARTS, _SMALLEST_PART = 3, 0.12
 _VISIBLE_HU = 10
+_DEAD_HU = -15
+"""Tissue that is this much darker than the liver in the arterial phase has taken up no contrast."""
+_DEEPEST_RIM_MM, _LIVING_WITHIN_HU = 9, 20
+_MIXED_DEPTH_MM, _MIXED_QUANTILE = (8, 25), (0.5, 0.95)
+"""The quantile that stands for a core's enhancement: its median if small, and a patch if large."""
 _SECTORS, _CAPSULE_WITHIN_MM, _CAPSULE_BESIDE_MM = 16, 3, 4
 
 
@@ -72,7 +77,7 @@ def _aphe_and_washout_signs(
     """
     depth_mm = ndimage.distance_transform_edt(lesion, spacing)
     inside = depth_mm >= min(2.0, depth_mm.max() / 2)
-    sigma = np.clip(depth_mm.max() / 8, 1, 3) / spacing
+    sigma = np.clip(depth_mm.max() / 8, 1, 2) / spacing
     weight = ndimage.gaussian_filter(inside.astype(np.float32), sigma)[inside]
     curves = np.column_stack(
         [
@@ -80,29 +85,46 @@ def _aphe_and_washout_signs(
             for each in contrast
         ]
     )
-    parts, part_of = _sub_segments(curves)
-    depth = depth_mm[inside]
-    is_core = depth >= np.quantile(depth, 0.7)
-    core, rim = curves[is_core].mean(axis=0), curves[depth <= np.quantile(depth, 0.35)].mean(axis=0)
+    depth, arterial = depth_mm[inside], curves[:, 0]
+    is_core = depth >= min(np.quantile(depth, 0.7), _DEEPEST_RIM_MM)
+    is_rim = depth <= min(np.quantile(depth, 0.35), _DEEPEST_RIM_MM / 1.5)
+    # APHE need only be in part of a lesion, and a large HCC is often dead in the middle. So a
+    # core's brightest patches count, not its mean, and a rim only if it goes half the way round.
+    quantile = np.interp(depth.max(), _MIXED_DEPTH_MM, _MIXED_QUANTILE)
+    core_hu, living_hu = np.quantile(arterial[is_core], [quantile, quantile - 0.15])
+    _, back, left = (np.argwhere(inside) - ndimage.center_of_mass(inside)).T
+    sector = _sector(back, left)
+    rims_hu = [arterial[is_rim & (sector == each)].mean() for each in np.unique(sector[is_rim])]
+    brightest_hu = np.quantile(arterial, 0.9)
     signs = {
-        "brightest_part_arterial": parts[:, 0].max(),
-        "core_arterial": np.quantile(curves[is_core, 0], 0.8),
-        "rim_over_core_arterial": rim[0] - core[0],
+        "brightest_tenth_arterial": brightest_hu,
+        "living_core_arterial": core_hu,
+        "ring_over_core_arterial": np.median(rims_hu) - core_hu,
     }
-    marks = np.where(parts[:, 0] > _VISIBLE_HU, Paint.APHE.value, 0)
+    marks = np.where(arterial > _VISIBLE_HU, Paint.APHE.value, 0)
     if len(contrast) > 1:
         # A part that never took up contrast, such as necrosis, is dark without having washed out.
-        late, took_up = parts[:, 1:].min(axis=1), parts[:, 0] > -1.5 * _VISIBLE_HU
-        darkest = np.where(took_up, late, np.inf).argmin()
+        parts, part_of = _sub_segments(curves)
+        late, voxels_late = parts[:, 1:].min(axis=1), curves[:, 1:].min(axis=1)
+        is_living = parts[:, 0] >= parts[:, 0].max() - _LIVING_WITHIN_HU
+        core_late = np.median(voxels_late[is_core & (arterial >= living_hu)])
         signs |= {
-            "darkest_part_venous": late[darkest] if took_up.any() else 0,
-            "fade": late[darkest] - parts[darkest, 0] if took_up.any() else 0,
-            "core_venous": core[1:].min() if took_up.any() else 0,
-            "rim_over_core_venous": (rim - core)[1:].min(),
+            "living_part_venous": late[is_living].min(),
+            "living_core_venous": max(core_late, late[is_living].min()),
+            "never_enhanced": min(brightest_hu - _DEAD_HU, 0),
+            "rim_over_core_venous": (curves[is_rim].mean(0) - curves[is_core].mean(0))[1:].min(),
         }
-        marks |= np.where(took_up & (late < -_VISIBLE_HU), Paint.WASHOUT.value, 0)
-    paint[inside] |= marks[part_of].astype(np.uint8)
+        washed_out = is_living & (late < -_VISIBLE_HU)
+        marks |= np.where(washed_out[part_of], Paint.WASHOUT.value, 0)
+    paint[inside] |= marks.astype(np.uint8)
     return signs
+
+
+def _sector(back: Floats, left: Floats) -> Integers:
+    """The sector of a slice in which each offset from a lesion's middle lies."""
+    return np.asarray(
+        ((np.arctan2(back, left) / (2 * np.pi) + 0.5) * _SECTORS).astype(int) % _SECTORS
+    )
 
 
 def _sub_segments(curves: Floats) -> tuple[Floats, Integers]:
@@ -133,9 +155,7 @@ def _capsule_signs(
     )
     _, row, column = ndimage.center_of_mass(lesion)
     rows, columns = np.indices(lesion.shape[1:])
-    sector = ((np.arctan2(rows - row, columns - column) / (2 * np.pi) + 0.5) * _SECTORS).astype(
-        int
-    ) % _SECTORS
+    sector = _sector(rows - row, columns - column)
     reach = _CAPSULE_WITHIN_MM + _CAPSULE_BESIDE_MM
     band, offsets = np.abs(out_mm) <= reach + 1, np.arange(-reach, reach + 1)
     near = np.exp(-0.5 * ((out_mm[band][:, None] - offsets) / 0.8) ** 2)

@@ -1,20 +1,16 @@
-"""Measure the liver and its lesions, and outline one from a reader's box."""
-
-from collections.abc import Mapping
+"""Measure the liver and its lesions."""
 
 import cv2
 import numpy as np
 from scipy import ndimage
 from scipy.spatial.distance import pdist
 
-from liverrisk.ct.grid import array_spacing_mm, bounding_box, voxel_ml
-from liverrisk.ct.masks import largest_piece
-from liverrisk.records.scans.arrays import Floats, Mask, Pixels
-from liverrisk.records.scans.ct import NO_DATA_HU, Grid, Label, Outline, Phase
+from liverrisk.ct.grid import voxel_ml
+from liverrisk.records.scans.arrays import Mask, Pixels
+from liverrisk.records.scans.ct import Grid, Label, Outline
 
 MOST_OUTLINES = 250
 _CUT_OFF_CM2 = 8
-_LEAST_CONTRAST_HU = 8
 
 
 def liver_ml(labels: Pixels, grid: Grid) -> float | None:
@@ -57,51 +53,13 @@ def outlines_of(labels: Pixels, grid: Grid) -> tuple[list[Outline], Pixels]:
     return outlines, numbered
 
 
-def outline_in_box(
-    phases: Mapping[Phase, Floats],
-    grid: Grid,
-    at_slice: int,
-    rows: tuple[float, float],
-    columns: tuple[float, float],
-) -> Mask:
-    """Outline a lesion in 3-D from the box that a reader drew on its widest slice.
-
-    The phase with the most contrast gives its edge. Where no edge shows, an ovoid is taken.
-    """
-    spacing = array_spacing_mm(grid)
-    radii_mm = np.abs([np.ptp(rows), np.ptp(columns)]) * spacing[1:] / 2
-    radii = np.maximum(np.array([radii_mm.mean(), *radii_mm]) / spacing, 0.75)
-    axes = np.ogrid[tuple(map(slice, grid.size[::-1]))]
-    centre = (at_slice, np.mean(rows), np.mean(columns))
-    reach = np.sqrt(
-        sum(
-            (((axis - at) / radius) ** 2).astype(np.float32)
-            for axis, at, radius in zip(axes, centre, radii, strict=True)
-        )
-    )
-    box, lesion = bounding_box(reach <= 1.5, 0, grid), np.asarray(reach <= 1)
-    reach, ovoid = reach[box], lesion[box].copy()
-    core, shell = reach <= 0.7, (reach > 1.1) & (reach <= 1.5)
-
-    best_hu = _LEAST_CONTRAST_HU
-    for hu in phases.values():
-        if hu[box][ovoid].min() <= NO_DATA_HU or not (core.any() and shell.any()):
-            continue
-        smooth = ndimage.gaussian_filter(hu[box].astype(np.float32), 1.5 / spacing)
-        inner, outer = np.median(smooth[core]), np.median(smooth[shell])
-        alike = (np.abs(smooth - inner) < np.abs(smooth - outer)) & (reach <= 1.15) & (smooth > -30)
-        found = np.stack([ndimage.binary_fill_holes(each) for each in largest_piece(alike)])
-        if abs(inner - outer) > best_hu and found.sum() > 0.4 * ovoid.sum():
-            best_hu, lesion[box] = abs(inner - outer), found
-    return lesion
-
-
 def _longest_mm(plane: Mask, grid: Grid) -> float:
-    """The longest diameter of a mask on one slice."""
-    if not plane.any():
+    """The longest diameter of a mask on one slice. It does not span parts that lie apart there."""
+    edges, _ = cv2.findContours(plane.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    if not edges:
         return 0
-    corners_mm = (
-        cv2.convexHull(np.argwhere(plane).astype(np.int32))[:, 0] * array_spacing_mm(grid)[1:]
+    longest_mm = max(
+        pdist(cv2.convexHull(each)[:, 0] * grid.spacing_mm[:2]).max(initial=0) for each in edges
     )
     # Between the centres of pixels, and so on average half a pixel short.
-    return round(float(pdist(corners_mm).max(initial=0) + grid.spacing_mm[0] / 2), 1)
+    return round(float(longest_mm + grid.spacing_mm[0] / 2), 1)

@@ -1,4 +1,4 @@
-"""Run the CT U-Net: for each voxel, the chance of liver and of tumour."""
+"""Run the CT U-Net: for each voxel, the chance of liver, of tumour and of vessel."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -9,11 +9,13 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from liverrisk.ct.grid import bounding_box
 from liverrisk.ct.version import UNET_FILE
 from liverrisk.nets.inference import tune_for_inference
-from liverrisk.nets.unet import CtUNet
+from liverrisk.nets.unet import SLAB, CtUNet
 from liverrisk.nets.weights import load_weights
-from liverrisk.records.scans.arrays import Floats, Integers
+from liverrisk.records.scans.arrays import Floats, Integers, Mask
+from liverrisk.records.scans.ct import NO_DATA_HU, Grid
 from liverrisk.settings import shipped
 
 PIXEL_MM, THINNEST_MM = 1.5, 2.0
@@ -22,6 +24,8 @@ _SURVEY_MM, _FURTHEST_NEIGHBOUR_MM = 12, 6
 _BATCH, _STRIDE_PX = 2, 32
 _SOME_LIVER_PX = 30
 _BODY_ROW_PX = 5
+_MAPS = 3
+_CLOSER_ZOOM, _ROUND_LIVER_MM, _BRIGHTEST_LIVER_HU = 1.25, 20, 120
 
 
 @dataclass(frozen=True)
@@ -33,11 +37,11 @@ class Segmenter:
     """How batches are shared among the cores."""
 
     def chances(self, hu: Floats, slice_mm: float) -> Floats:
-        """Each voxel's chance of liver and of tumour, as 2 x slices x rows x columns.
+        """Each voxel's chance of liver, tumour and vessel, as 3 x slices x rows x columns.
 
         A survey of spaced slices finds the liver first. Other slices far from it are left at 0.
         """
-        chances = np.zeros((2, *hu.shape), np.float32)
+        chances = np.zeros((_MAPS, *hu.shape), np.float32)
         surveyed = survey_slices(len(hu), slice_mm)
         chances[:, surveyed] = self.chances_on_slices(hu, surveyed, slice_mm)
         found = surveyed[(chances[0, surveyed] > 0.5).sum(axis=(1, 2)) > _SOME_LIVER_PX]
@@ -47,26 +51,53 @@ class Segmenter:
             chances[:, rest] = self.chances_on_slices(hu, rest, slice_mm)
         return chances
 
-    def chances_on_slices(
-        self, hu: Floats, slices: Integers, slice_mm: float, *, crop: bool = True
-    ) -> Floats:
-        """The chances of liver and tumour on these slices. `crop` skips the air around the body."""
-        rows, columns = _body_window(hu[slices]) if crop else (slice(None), slice(None))
-        gap = int(slice_mm <= _FURTHEST_NEIGHBOUR_MM)
+    def chances_on_slices(self, hu: Floats, slices: Integers, slice_mm: float) -> Floats:
+        """The chances on these slices alone. The air around the body is skipped."""
+        rows, columns = _body_window(hu[slices])
+        chances = np.zeros((_MAPS, len(slices), *hu.shape[1:]), np.float32)
+        chances[:, :, rows, columns] = self._run(hu[:, rows, columns], slices, slice_mm)
+        return chances
+
+    def closer_look(self, hu: Floats, liver: Mask, grid: Grid) -> Floats:
+        """The chances round a known liver: the mean of a plain look, and a magnified, reversed one.
+
+        A bright liver is dimmed first, since its vessels would be lost at the top of the window.
+        """
+        chances, box = (
+            np.zeros((_MAPS, *hu.shape), np.float32),
+            bounding_box(liver, _ROUND_LIVER_MM, grid),
+        )
+        covered = hu[liver & (hu > NO_DATA_HU)]
+        if not covered.size:
+            return chances
+        near = hu[box] * np.float32(
+            _BRIGHTEST_LIVER_HU / max(np.median(covered), _BRIGHTEST_LIVER_HU)
+        )
+        slices, slice_mm = np.arange(len(near)), grid.spacing_mm[2]
+        plain = self._run(near, slices, slice_mm)
+        magnified = self._run(near[::-1], slices, slice_mm, _CLOSER_ZOOM)[:, ::-1]
+        chances[(slice(None), *box)] = (plain + magnified) / 2
+        return chances
+
+    def _run(self, hu: Floats, slices: Integers, slice_mm: float, zoom: float = 1) -> Floats:
+        neighbours = np.multiply(SLAB, slice_mm <= _FURTHEST_NEIGHBOUR_MM)
+        height, width = (round(side * zoom) for side in hu.shape[1:])
 
         @torch.inference_mode()
         def run(batch: Integers) -> Floats:
-            slabs = hu[np.clip(batch[:, None] + [-gap, 0, gap], 0, len(hu) - 1), rows, columns]
-            height, width = slabs.shape[-2:]
-            scaled = torch.from_numpy(np.interp(slabs, WINDOW_HU, (0, 1)).astype(np.float32))
+            slabs = hu[np.clip(batch[:, None] + neighbours, 0, len(hu) - 1)].astype(np.float32)
+            scaled = ((torch.from_numpy(slabs) - WINDOW_HU[0]) / np.ptp(WINDOW_HU)).clamp_(0, 1)
+            scaled = functional.interpolate(scaled, (height, width), mode="bilinear")
             padded = functional.pad(scaled, (0, -width % _STRIDE_PX, 0, -height % _STRIDE_PX))
-            logits = self.network(padded.to(next(self.network.parameters()).device))
-            return np.asarray(logits[..., :height, :width].sigmoid().transpose(0, 1).cpu())
+            device = next(self.network.parameters()).device
+            logits = self.network(padded.to(device, memory_format=torch.channels_last))
+            logits = functional.interpolate(
+                logits[..., :height, :width], hu.shape[1:], mode="bilinear"
+            )
+            return np.asarray(logits.sigmoid().transpose(0, 1).cpu())
 
-        chances = np.zeros((2, len(slices), *hu.shape[1:]), np.float32)
         batches = [slices[start : start + _BATCH] for start in range(0, len(slices), _BATCH)]
-        chances[:, :, rows, columns] = np.concatenate(list(self.spread(run, batches)), axis=1)
-        return chances
+        return np.concatenate(list(self.spread(run, batches)), axis=1)
 
 
 @cache

@@ -1,30 +1,55 @@
-"""Outline the liver, its tumours and its vessels in one volume."""
+"""Outline the liver, its tumours, its vessels and its segments in one volume."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import SimpleITK as sitk
 
-from liverrisk.ct import anatomy, masks
-from liverrisk.ct.grid import as_image, resample_hu, upright_grid
+from liverrisk.ct import anatomy, couinaud, masks, other_phases
+from liverrisk.ct.grid import as_image, bounding_box, cropped_grid, resample_hu, upright_grid
 from liverrisk.ct.network import PIXEL_MM, THINNEST_MM, Segmenter
+from liverrisk.nets.couinaud import CouinaudNet
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.scans.arrays import Floats, Pixels
 from liverrisk.records.scans.ct import NO_DATA_HU, Grid
 
 _WIDEST_MM, _LONGEST_MM = 800, 2200
 _FAT_UNDER_HU = -25
+_KEPT_ROUND_LIVER_MM = 30
 
 
 @dataclass(frozen=True)
 class Segmentation:
-    """The maps of liver, tumour and vessel for one CT volume, on the network's own grid."""
+    """The maps of liver, tumour and vessel for one CT volume, on the network's grid round it."""
 
     grid: Grid
     maps: Floats
     """Liver, tumour and vessel, each from 0 to 1."""
     doubt: Floats
     """The network's uncertainty at each voxel, from 0 to 1."""
+    territories: Pixels | None
+    """Each voxel's Couinaud segment, in the liver or not. `None` if the liver cannot be divided."""
+
+    def with_tumours_in(self, segmenter: Segmenter, hu: Floats) -> "Segmentation":
+        """This, with the further tumours of another phase, which is registered and on `grid`."""
+        chances = segmenter.closer_look(hu, self.maps[0] > 0.5, self.grid)
+        further = other_phases.further_tumours(chances, hu, self.maps, self.grid)
+        maps = self.maps.copy()
+        maps[1] = np.where(further, masks.held_to(further, chances[1]), maps[1])
+        return replace(self, maps=maps)
+
+    def territories_on(self, target: sitk.Image) -> Pixels | None:
+        """The segment of each voxel of `target`, in the liver or not, if there are segments."""
+        if self.territories is None:
+            return None
+        return sitk.GetArrayFromImage(
+            sitk.Resample(
+                as_image(self.territories, self.grid),
+                target,
+                interpolator=sitk.sitkNearestNeighbor,
+                useNearestNeighborExtrapolator=True,
+            )
+        )
 
     def labels_on(self, target: sitk.Image) -> Pixels:
         """A `Label` for each voxel of `target`."""
@@ -63,13 +88,26 @@ def _has_air_or_fat(hu: Floats) -> bool:
     return bool(np.count_nonzero(values < _FAT_UNDER_HU) > 0.01 * values.size)
 
 
-def segment(segmenter: Segmenter, image: sitk.Image) -> Segmentation:
-    """Outline the liver, tumours and vessels in a CT. Raises `NoLiverError` if it has no liver."""
-    hu, grid = resample_for_network(image)
-    chances = segmenter.chances(hu, grid.spacing_mm[2])
-    liver_p = masks.liver_with_tumours(chances)
-    other_organs = (liver_p > 0.5) & ~anatomy.find_liver(liver_p, hu, grid)
-    kept = masks.tidy_chances(chances * ~other_organs, hu, grid)
-    tissue = (kept[0] > 0.5) & (kept[1] <= 0.5)
-    vessels = masks.vessel_map(hu, tissue, grid) if tissue.any() else np.zeros_like(kept[0])
-    return Segmentation(grid, np.concatenate([kept, vessels[None]]), masks.uncertainty_map(chances))
+def segment(
+    segmenter: Segmenter, image: sitk.Image, divider: CouinaudNet | None = None
+) -> Segmentation:
+    """Outline the liver and all that is in it. Raises `NoLiverError` if the CT has no liver.
+
+    `divider` finds the segments, and is the shipped network unless another is given.
+    """
+    whole_hu, whole_grid = resample_for_network(image)
+    first = masks.liver_with_tumours(segmenter.chances(whole_hu, whole_grid.spacing_mm[2]))
+    liver = anatomy.find_liver(first, whole_hu, whole_grid)
+    can_divide = couinaud.can_divide(whole_hu, liver)
+    box = bounding_box(liver, _KEPT_ROUND_LIVER_MM, whole_grid)
+    hu, grid = whole_hu[box], cropped_grid(whole_grid, box)
+    chances = segmenter.closer_look(hu, liver[box], grid)
+    # The first look saw the whole body, so is better at telling the liver from its neighbours.
+    chances[0] = (chances[0] + first[box]) / 2
+    maps = masks.tidy_chances(chances, hu, grid)
+    liver, tumour = maps[:2] > 0.5
+    territories = None
+    if can_divide:
+        divider = divider or couinaud.shipped_couinaud()
+        territories = couinaud.territories(divider, hu, liver, tumour, grid)
+    return Segmentation(grid, maps, masks.uncertainty_map(chances), territories)

@@ -7,14 +7,17 @@ from torch import nn
 from torch.nn import functional
 
 from liverrisk.nets.efficientnet import SCALE_CHANNELS, GreyEfficientNet
-from liverrisk.nets.resnet import STAGE_CHANNELS, GreyResNet18
+from liverrisk.nets.resnet import STAGE_CHANNELS, GreyResNet18, standardise
 
 OUTLINE_SHAPE = (224, 288)
 """The rows and columns at which `LiverUNet` sees a beam."""
 ANATOMY_FEATURES = 128
+SLAB = (-2, -1, 0, 1, 2)
+"""The slices that `CtUNet` sees, counted from the one that it outlines."""
 # Narrow, because on a CPU the decoder's full-size layers would cost more than the encoder.
 _ULTRASOUND_DECODER = (24, 48, 64, 96)
 _CT_DECODER = (16, 32, 64, 96, 96)
+_CT_DETAIL = 8
 
 
 def _convolution(channels_in: int, channels_out: int, size: int) -> nn.Sequential:
@@ -27,7 +30,11 @@ def _convolution(channels_in: int, channels_out: int, size: int) -> nn.Sequentia
 
 class _UNet(nn.Module):
     def __init__(
-        self, encoder: nn.Module, stage_channels: tuple[int, ...], narrowed: tuple[int, ...]
+        self,
+        encoder: nn.Module,
+        stage_channels: tuple[int, ...],
+        narrowed: tuple[int, ...],
+        outputs: int = 2,
     ) -> None:
         super().__init__()
         self.encoder = encoder
@@ -38,10 +45,10 @@ class _UNet(nn.Module):
         self.merges = nn.ModuleList(
             _convolution(channels + below, channels, 3) for channels, below in pairwise(narrowed)
         )
-        self.outlines = nn.Conv2d(narrowed[0], 2, 1)
+        self.outlines = nn.Conv2d(narrowed[0], outputs, 1)
 
     def decode(self, stages: list[torch.Tensor]) -> torch.Tensor:
-        """Turn the encoder's stages into logits for liver and lesion, at the first stage's size."""
+        """Turn the encoder's stages into a map for each output, at the first stage's size."""
         features = self.skips[-1](stages[-1])
         for level in reversed(range(len(self.merges))):
             skip = self.skips[level](stages[level])
@@ -72,17 +79,24 @@ class LiverUNet(_UNet):
 
 
 class CtUNet(_UNet):
-    """Outlines the liver and its tumours on a CT slice, seen between its two neighbours (2.5-D)."""
+    """Outlines the liver, its tumours and its vessels on a CT slice, seen among its neighbours."""
 
     encoder: GreyResNet18
 
     def __init__(self) -> None:
         # ResNet's own last stage has three quarters of its weights: too many for so few scans.
         narrow = 128
-        encoder = GreyResNet18(slices=3, last_channels=narrow)
-        super().__init__(encoder, (*STAGE_CHANNELS[:4], narrow), _CT_DECODER)
+        encoder = GreyResNet18(slices=len(SLAB), last_channels=narrow)
+        super().__init__(encoder, (*STAGE_CHANNELS[:4], narrow), _CT_DECODER, _CT_DETAIL)
+        # The decoder stops at half size, and most vessels are only a pixel or two wide.
+        self.detail = _convolution(_CT_DETAIL + len(SLAB), _CT_DETAIL, 3)
+        self.correction = nn.Conv2d(_CT_DETAIL, 3, 1)
+        nn.init.zeros_(self.correction.weight)
 
     def forward(self, slabs: torch.Tensor) -> torch.Tensor:
-        """Logits, (n, 2, rows, columns): for the liver with its tumours, and for tumour."""
-        logits = self.decode(self.encoder(slabs))
-        return functional.interpolate(logits, slabs.shape[-2:], mode="bilinear")
+        """Logits, (n, 3, rows, columns): for the whole liver, for tumour, and for vessel."""
+        coarse = self.decode(self.encoder(slabs))
+        coarse = functional.interpolate(coarse, slabs.shape[-2:], mode="bilinear")
+        detail = self.detail(torch.cat([coarse, standardise(slabs)], dim=1))
+        logits: torch.Tensor = coarse[:, :3] + self.correction(detail)
+        return logits

@@ -12,7 +12,7 @@ Network = TypeVar("Network", bound=nn.Module)
 
 def save_weights(network: nn.Module, path: Path) -> None:
     tensors = {
-        name: (tensor.half() if tensor.ndim == 4 else tensor).contiguous()
+        name: (tensor.half() if tensor.ndim >= 4 else tensor).contiguous()
         for name, tensor in network.state_dict().items()
     }
     save_file(tensors, path)

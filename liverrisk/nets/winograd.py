@@ -65,14 +65,15 @@ def _transforms(count: int, rows: int, columns: int, tile: int) -> tuple[_Linear
             whole = sparse.diags_array(term, offsets=offsets, shape=(length + tile,) * 2)
             return whole.tocsr()[:length:tile, :length]
 
-        images = sparse.eye_array(count)
-        return sparse.vstack(
-            [
-                sparse.kron(images, sparse.kron(per_tile(down, rows), per_tile(across, columns)))
-                for down in along_axis
-                for across in along_axis
-            ]
+        down, across = (
+            sparse.vstack([per_tile(term, length) for term in along_axis])
+            for length in (rows, columns)
         )
+        whole = sparse.kron(sparse.eye_array(count), sparse.kron(down, across, "coo"), "csr")
+        # Its rows run by image and then by each axis's terms and tiles. The terms must come first.
+        terms = len(along_axis)
+        order = np.arange(whole.shape[0]).reshape(count, terms, -(-rows // tile), terms, -1)
+        return whole[order.transpose(1, 3, 0, 2, 4).ravel()]
 
     interpolation = np.linalg.inv(_powers(tile, tile + 2)).T.round(12)
     return _multiplier(spread(interpolation, 1)), _multiplier(spread(_powers(tile, tile), 0).T)

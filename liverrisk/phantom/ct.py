@@ -27,13 +27,17 @@ class Nodule:
     diameter_mm: float
     body_hu: tuple[float, float] = (40, -25)
     rim_hu: tuple[float, float] | None = None
-    """The levels of its outer third, where that differs from its body."""
+    """The levels of its outer third, up to 7 mm deep, where that differs from its body."""
     necrotic_share: float = 0
     """The share of its volume that is dead, and does not enhance."""
     capsule_hu: float = 0
     """The level of its capsule in the venous phases; 0 for no capsule."""
     capsule_share: float = 1
     """How much of the way round it the capsule reaches, from 0 to 1."""
+    dead_in_middle: bool = False
+    """Whether its dead part gathers at its centre, as in a large tumour, or lies in patches."""
+    mosaic_hu: float = 0
+    """How much its living parts differ from one another in the arterial phase."""
 
 
 def insert_nodule(
@@ -61,14 +65,18 @@ def insert_nodule(
     )
     clouds /= clouds.std()
     mask = (reach <= 1) & liver
-    dead = mask & (clouds > np.quantile(clouds[mask], 1 - nodule.necrotic_share))
+    starved = clouds - 8 * reach if nodule.dead_in_middle else clouds
+    dead = mask & (starved > np.quantile(starved[mask], 1 - nodule.necrotic_share))
+    mosaic = nodule.mosaic_hu * np.tanh(2 * clouds[::-1, ::-1])
+    is_rim = reach > max(0.68, 1 - 7 / radius_mm)
     arc = (np.arctan2(y, x) / (2 * np.pi) + rng.random()) % 1 < nodule.capsule_share
     capsule = mask & arc & (reach > 1 - rng.uniform(1.8, 3) / radius_mm)
     for phase, hu in phases.items():
         level, late = np.median(hu[liver]), int(phase in VENOUS)
         wanted = (
-            np.where(reach > 0.68, (nodule.rim_hu or nodule.body_hu)[late], nodule.body_hu[late])
+            np.where(is_rim, (nodule.rim_hu or nodule.body_hu)[late], nodule.body_hu[late])
             + 3 * clouds
+            + (0.3 if late else 1) * mosaic
         )
         if late and nodule.capsule_hu:
             wanted[capsule] = nodule.capsule_hu

@@ -11,12 +11,14 @@ import typer
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
-from liverrisk.ct.version import ASSISTANT_FILE, UNET_FILE
+from liverrisk.ct.version import ASSISTANT_FILE, COUINAUD_FILE, UNET_FILE
+from liverrisk.nets.couinaud import CouinaudNet
 from liverrisk.nets.inference import tune_for_inference
 from liverrisk.nets.resnet import GreyResNet18
 from liverrisk.nets.steatosis import SteatosisNet
 from liverrisk.nets.unet import CtUNet, LiverUNet
 from liverrisk.nets.weights import load_weights, save_weights
+from liverrisk.training.ct.couinaud import train_couinaud
 from liverrisk.training.ct.evaluate import evaluate_ct
 from liverrisk.training.ct.lirads import train_assistant
 from liverrisk.training.ct.outline import train_ct_outline
@@ -68,8 +70,11 @@ def _ultrasound(data: Path, out: Path) -> None:
 def _ct(data: Path, out: Path) -> None:
     if not (out / UNET_FILE).exists():
         train_ct_outline(data, out / UNET_FILE, out)
+    if not (out / COUINAUD_FILE).exists():
+        train_couinaud(data, out / COUINAUD_FILE, out)
+    unet = tune_for_inference(load_weights(CtUNet(), out / UNET_FILE))
     figures = {
-        "outlines": evaluate_ct(data, tune_for_inference(load_weights(CtUNet(), out / UNET_FILE))),
+        "outlines": evaluate_ct(data, unet, load_weights(CouinaudNet(), out / COUINAUD_FILE)),
         "assistant": train_assistant(data, out / ASSISTANT_FILE),
     }
     _write_figures(figures, out / "ct-evaluation.json")

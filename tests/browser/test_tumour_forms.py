@@ -202,3 +202,5 @@ def test_a_half_typed_reading_outlasts_changes_to_outlines_and_phases(installed,
     with Registry(registry.path) as registry:
         (saved,) = history(registry, day=TODAY).reports[0].reading.lesions
         assert saved.imaged.centre_mm == second.centre_mm
+        assert saved.segment is not None
+        assert saved.segment == second.main_segment

@@ -11,19 +11,22 @@ from sklearn.metrics import cohen_kappa_score
 
 from benchmarks.deformation import deformed, mean_error_mm
 from liverrisk.ct import assistant_training, enhancement, lesions, masks
-from liverrisk.ct.assistant import SIGNS, ReadingOrder, shipped_assistant, suggest
+from liverrisk.ct.assistant import SIGNS, Classifier, ReadingOrder, shipped_assistant, suggest
 from liverrisk.ct.grid import as_image
 from liverrisk.ct.phases import propose
+from liverrisk.ct.redrawing import outline_in_box
 from liverrisk.ct.registration import register
+from liverrisk.ct.version import ct_version
 from liverrisk.demo.board import phantom_ct
 from liverrisk.intake.images.nifti import nifti_bytes
 from liverrisk.phantom.ct import ABDOMEN, Nodule, insert_nodule, simulate_abdomen
+from liverrisk.phantom.dicom import ct_as_dicom
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.facts.findings import Modality
 from liverrisk.records.facts.tumour import Answer, Feature, Imaged, Reading
 from liverrisk.records.scans.ct import Grid, Phase, Series
 from liverrisk.registry.database import Registry
-from liverrisk.training.ct.evaluate import as_volume
+from liverrisk.registry.derived import ct_analyses
 from liverrisk.training.ct.slices import ct_scans
 from liverrisk.workflows.ct.analysis import analyse_waiting
 from liverrisk.workflows.ct.review import OpenStudy, studies_of
@@ -32,6 +35,7 @@ from liverrisk.workflows.imports.preview import prepare
 from liverrisk.workflows.imports.saving import save
 from liverrisk.workflows.models import lirads_assistant
 from liverrisk.workflows.patient.corrections import remove
+from tests.support import body_parts
 from tests.support.common import PATIENTS, TESTER, TODAY, bring, cli, history, reasons
 from tests.workflows.board.test_meetings import lesion, recorder
 
@@ -83,26 +87,48 @@ def opened(analysed_file, tmp_path):
 
 
 def test_a_held_out_scan_is_segmented_on_its_own_grid_however_it_is_stored(shared, tmp_path):
-    scan = next(each for each in ct_scans(shared / "data", held_out=True) if each.name == "scan50")
-    hu, grid = as_volume(scan)
-    grid = replace(grid, spacing_mm=(1.6, 1.6, 5))
-    image, truth = (sitk.DICOMOrient(as_image(each, grid), "IRA") for each in (hu, scan.labels))
-    sitk.WriteImage(image, tmp_path / "ct.nii.gz")
-    code, found = cli("segment-ct", tmp_path / "ct.nii.gz", "--out", tmp_path / "mask.nii.gz")
-    mask = sitk.ReadImage(tmp_path / "mask.nii.gz")
-    assert (code, mask.GetSize(), mask.GetDirection()) == (0, image.GetSize(), image.GetDirection())
-    labels, known = sitk.GetArrayFromImage(mask), sitk.GetArrayFromImage(truth)
-    assert (
-        set(np.unique(labels)),
-        dice(labels > 0, known > 0) > 0.9,
-        dice(labels == 2, known == 2) > 0.5,
-    ) == ({0, 1, 2, 3}, True, True)
-    assert found["liver_ml"] == pytest.approx((known > 0).sum() * 1.6 * 1.6 * 5 / 1000, rel=0.12)
-    assert found["lesions"][0]["diameter_mm"] == pytest.approx(
-        lesions.outlines_of(scan.labels, grid)[0][0].diameter_mm, abs=6
+    scan = next(each for each in ct_scans(shared / "data", held_out=True) if each.name == "scan37")
+    hu, grid, files = scan.volume()
+    image, *truths = (
+        sitk.DICOMOrient(as_image(each, grid), "IRA")
+        for each in (
+            hu,
+            scan.labels[files],
+            scan.segments[files],
+            scan.vessels[files] * np.uint8(1),
+        )
     )
+    known, known_segments, known_vessels = map(sitk.GetArrayFromImage, truths)
+    ct, outs = tmp_path / "ct.nii.gz", (tmp_path / "mask.nii.gz", tmp_path / "segments.nii")
+    sitk.WriteImage(image, ct)
+    code, found = cli("segment-ct", ct, "--out", outs[0], "--segments", outs[1])
+    written = [sitk.ReadImage(each) for each in outs]
+    assert code == 0
+    assert all(each.IsSameImageGeometryAs(sitk.ReadImage(ct)) for each in written)
+    labels, segments = map(sitk.GetArrayFromImage, written)
+    assert dice(labels > 0, known > 0) > 0.93
+    assert dice(labels == 2, known == 2) > 0.5
+    assert dice(labels == 3, known_vessels > 0) > 0.55
+    assert np.mean([dice(segments == n, known_segments == n) for n in range(1, 9)]) > 0.65
+    assert np.array_equal(segments > 0, labels > 0)
 
-    for name, other, why in (("legs", hu[:6], "No liver"), ("grey", scan.grey, "Hounsfield")):
+    voxel_ml = np.prod(grid.spacing_mm) / 1000
+    assert found["liver_ml"] == pytest.approx((known > 0).sum() * voxel_ml, rel=0.08)
+    assert found["segments_ml"] == pytest.approx(
+        {str(n): (segments == n).sum() * voxel_ml for n in range(1, 9)}
+    )
+    largest = found["lesions"][0]
+    place = image.TransformPhysicalPointToIndex(largest["centre_mm"])
+    assert (known[place[::-1]], written[1][place] in largest["segments"]) == (2, True)
+
+    assert "different" in cli("segment-ct", ct, "--out", outs[0], "--segments", outs[0])[1]["error"]
+    assert "overwrite" in cli("segment-ct", ct, "--out", outs[0], "--segments", ct)[1]["error"]
+    sitk.WriteImage(as_image(hu[-25:], grid), tmp_path / "dome.nii")
+    dome = ("segment-ct", tmp_path / "dome.nii", "--out", tmp_path / "no.nii")
+    assert "not divided" in cli(*dome, "--segments", tmp_path / "none.nii")[1]["error"]
+
+    legs = body_parts.thighs()[4:9]
+    for name, other, why in (("legs", legs, "No liver"), ("grey", scan.grey, "Hounsfield")):
         sitk.WriteImage(as_image(other, grid), tmp_path / f"{name}.nii")
         assert (
             why
@@ -129,6 +155,31 @@ def test_the_portal_phase_of_a_real_study_is_the_one_segmented(shared, tmp_path)
     assert "more than one" in cli("segment-ct", folder, "--out", tmp_path / "two.nii")[1]["error"]
 
 
+def test_a_real_large_hcc_is_near_its_readers_size_and_has_its_hyperenhancement(shared, registry):
+    files = sorted((shared / "data" / "ct" / "multiphase" / "19971227" / "series4").iterdir())
+    bring(registry, "patient_id,birth_date\nHCC_007,1926-01-01\n")
+    bring(registry, {each.name: each.read_bytes() for each in files})
+    ((_, analysis),) = analyse_waiting(registry)
+    hcc = analysis.outlines[0]
+    assert 105 < hcc.diameter_mm < 130  # Three readers gave 111 to 118.
+    assert hcc.main_segment in ("7", "8")
+    answers = lirads_assistant.in_use(registry).suggest(analysis, hcc).answers
+    assert (answers[Feature.APHE], answers[Feature.WASHOUT]) == (Answer.PRESENT,) * 2
+
+
+def test_a_lesion_that_shows_only_in_the_arterial_phase_is_found(body, tmp_path):
+    phases, liver = {phase: body[0][phase].copy() for phase in CONTRAST[:2]}, body[1]
+    nodule, centre = {Phase.ARTERIAL: phases[Phase.ARTERIAL]}, (-95, 20, -25)
+    insert_nodule(nodule, liver, ABDOMEN, Nodule(centre, 20, (40, 0)), np.random.default_rng(2))
+    (tmp_path / "ct").mkdir()
+    for number, data in enumerate(ct_as_dicom(phases, ABDOMEN, "007", TODAY).values()):
+        (tmp_path / "ct" / f"{number}.dcm").write_bytes(data)
+    found = cli("segment-ct", tmp_path / "ct", "--out", tmp_path / "mask.nii")[1]
+    (lesion,) = found["lesions"]
+    assert (found["phase"], lesion["diameter_mm"]) == ("portal", pytest.approx(20, abs=4))
+    assert lesion["centre_mm"] == pytest.approx(centre, abs=4)
+
+
 def test_measures_of_a_known_shape():
     grid = Grid((0, 0, 0), (0.8, 0.8, 2.5), (100, 100, 30))
     z, y, x = np.ogrid[-15:15, -50:50, -50:50]
@@ -144,14 +195,14 @@ def test_measures_of_a_known_shape():
 
 
 def test_one_liver_is_kept_with_its_holes_filled_and_only_visible_tumours():
-    chances, hu = np.zeros((2, 6, 60, 60), np.float32), np.full((6, 60, 60), 100)
+    chances, hu = np.zeros((3, 6, 60, 60), np.float32), np.full((6, 60, 60), 100)
     chances[0, :, 5:40, 5:40], chances[0, :, 20:25, 20:25], chances[:, :, 50:58, 50:58] = (
         0.9,
         0.1,
         0.9,
     )
     chances[1, :, 8:14, 8:14], chances[1, :, 30:36, 30:36], hu[:, 8:14, 8:14] = 0.9, 0.9, 60
-    liver, tumour = (
+    liver, tumour, _ = (
         masks.tidy_chances(chances, hu, Grid((0, 0, 0), (1.5, 1.5, 2), (60, 60, 6))) > 0.5
     )
     assert (liver.sum(), tumour.sum(), tumour[0, 9, 9]) == (6 * 35 * 35, 6 * 6 * 6, True)
@@ -187,6 +238,12 @@ def test_registration_at_least_halves_a_known_deformation(body):
         (Nodule(CENTRE, 30, (45, -30), capsule_hu=35), {"aphe", "washout", "capsule"}),
         (Nodule(CENTRE, 16, (45, 5)), {"aphe"}),
         (Nodule(CENTRE, 50, (45, -30), necrotic_share=0.3), {"aphe", "washout"}),
+        (
+            Nodule(CENTRE, 90, (10, -25), None, 0.25, dead_in_middle=True, mosaic_hu=25),
+            {"aphe", "washout"},
+        ),
+        (Nodule(CENTRE, 60, (45, 5), None, 0.3, dead_in_middle=True), {"aphe"}),
+        (Nodule(CENTRE, 70, (-15, 8), rim_hu=(45, 5)), set()),
         (Nodule(CENTRE, 30, (-15, 8), rim_hu=(45, -25)), set()),
         (Nodule(CENTRE, 30, (-60, -100)), set()),
     ],
@@ -197,7 +254,7 @@ def test_features_are_suggested_where_they_were_put(body, nodule, present):
     answers = suggest(shipped_assistant(), signs, nodule.diameter_mm).answers
     assert {feature for feature, answer in answers.items() if answer is Answer.PRESENT} == present
     assert len(signs) < 10
-    if "aphe" in present:
+    if "aphe" in present and not nodule.mosaic_hu:
         assert dice(paint & enhancement.Paint.APHE > 0, mask) > 0.5
     assert not (paint & enhancement.Paint.PARENCHYMA)[mask].any()
 
@@ -216,11 +273,63 @@ def test_a_missing_phase_makes_a_feature_not_assessable(body):
     assert answers(*CONTRAST[:2]) == ["present", "not assessable", "not assessable", "LR-NC"]
 
 
-def test_a_box_is_enough_for_a_lesion_seen_in_one_phase_alone(body):
-    phases, _, mask = with_nodule(body, Nodule(CENTRE, 24, (40, 0)))
+def test_a_classifier_fitted_to_earlier_signs_is_not_used_on_todays(body):
+    phases, liver, mask = with_nodule(body, Nodule(CENTRE, 30, (45, -30), capsule_hu=35))
+    signs, _ = enhancement.measure(phases, mask, liver & ~mask, ABDOMEN)
+    earlier = {feature: replace(each, signs=[]) for feature, each in shipped_assistant().items()}
+    answers = suggest(earlier, signs, 30).answers
+    assert list(answers.values()) == ["not assessable", "not assessable", "present"]
+
+
+def test_a_feature_that_is_likelier_than_not_is_never_called_absent():
+    answers = map(Classifier([], 0, threshold=0.9).answer, (0.45, 0.6, 0.99))
+    assert list(answers) == ["absent", "uncertain", "present"]
+
+
+def outlined_from_its_box(phases, liver, mask):
     at = mask.sum(axis=(1, 2)).argmax()
     rows, columns = ((each.min() - 3, each.max() + 3) for each in np.nonzero(mask[at]))
-    assert dice(lesions.outline_in_box(phases, ABDOMEN, at, rows, columns), mask) > 0.8
+    return outline_in_box(phases, liver, ABDOMEN, at, rows, columns)
+
+
+def test_a_box_is_enough_for_a_lesion_seen_in_one_phase_alone(body):
+    phases, liver, mask = with_nodule(body, Nodule(CENTRE, 24, (40, 0)))
+    assert dice(outlined_from_its_box(phases, liver, mask), mask) > 0.8
+
+
+def test_a_box_follows_a_lobed_lesion_whose_average_is_the_livers(body):
+    phases, liver, mask = with_nodule(body, Nodule((-90, -15, 8), 50, (0, 0), mosaic_hu=40))
+    lobe = Nodule((-72, 18, 8), 40, (0, 0), mosaic_hu=40)
+    mask |= insert_nodule(phases, liver, ABDOMEN, lobe, np.random.default_rng(3))
+    ovoid = outlined_from_its_box({}, liver, mask)
+    assert dice(outlined_from_its_box(phases, liver, mask), mask) > dice(ovoid, mask) + 0.1
+
+
+def test_drawing_a_lesion_again_replaces_an_outline_that_was_too_large(opened):
+    study = opened()
+    outline, labels = study.analysis.outlines[0], study.array("labels").copy()
+    at = outline.widest_slice
+    rows, columns = np.nonzero(study.array("outlines")[at] == 1)
+    row = int(rows.mean())
+    labels[at, row : row + 2, columns.max() - 2 : columns.max() + 15] = 2
+    study.import_mask(nifti_bytes(as_image(labels, study.grid)))
+    assert opened().analysis.outlines[0].diameter_mm > 45
+    opened().outline_box(at, *((each.min() - 1, each.max() + 1) for each in (rows, columns)))
+    redrawn = opened().analysis.outlines[0]
+    assert redrawn.diameter_mm == pytest.approx(outline.diameter_mm, abs=5)
+    assert redrawn.main_segment in ("5", "6", "7", "8")
+
+
+def test_an_earlier_models_analysis_is_done_again_and_gains_its_segments(opened):
+    study = opened()
+    state = study.study.state.replace(ct_version(), "2-0123456789")
+    arrays = {name: each for name, each in study.analysis.arrays.items() if name != "territories"}
+    earlier = replace(study.analysis, slices_state=state, arrays=arrays, segment_volumes={})
+    ct_analyses.save(study.registry, replace(study.study, state=state), earlier)
+    assert studies_of(study.registry, study.study.patient_key)[0].analysis is None
+    analysis = opened().analysis
+    whole_ml = [each.whole_ml for each in analysis.segment_volumes.values()]
+    assert (len(whole_ml), sum(whole_ml)) == (8, pytest.approx(analysis.liver_ml))
 
 
 def test_a_study_goes_from_files_to_phases_outlines_and_signs(opened):

@@ -1,6 +1,5 @@
 """A CT with no liver says so, and a computed image is not taken for Hounsfield units."""
 
-import csv
 from dataclasses import replace
 
 import numpy as np
@@ -11,13 +10,13 @@ from pydicom.data import get_testdata_file
 
 from liverrisk.ct.anatomy import NoLiverError, find_liver
 from liverrisk.ct.grid import as_image
+from liverrisk.ct.masks import largest_piece
 from liverrisk.intake.images.ct_dicom import read_ct_slice
 from liverrisk.intake.images.image_file import UnusedImageError
 from liverrisk.intake.sources import Source
 from liverrisk.phantom.ct import ABDOMEN, simulate_abdomen
 from liverrisk.records.scans.ct import Grid, Phase
 from liverrisk.registry.facts import ct
-from liverrisk.training.ct.evaluate import as_volume
 from liverrisk.training.ct.slices import ct_scans
 from liverrisk.workflows.ct.analysis import analyse_waiting
 from tests.intake.test_ct_files import ct_slice
@@ -62,7 +61,10 @@ def test_a_real_head_gets_no_liver(tmp_path):
     head = pydicom.dcmread(get_testdata_file("693_J2KI.dcm", download=False))
     hu = np.stack([head.pixel_array + int(head.RescaleIntercept)] * 5)
     grid = Grid((0, 0, 0), (*map(float, head.PixelSpacing), 5), hu.shape[::-1])
-    assert "looks like a head" in segmented(tmp_path, hu, grid)["error"]
+    assert segmented(tmp_path, hu, grid)["error"].startswith("No liver was recognised")
+    brain = largest_piece((hu > 10) & (hu < 60))
+    with pytest.raises(NoLiverError, match="looks like a head"):
+        find_liver(brain * 1.0, hu, grid)
 
 
 @pytest.mark.parametrize("tags", [{"BodyPartExamined": "HEAD"}, {"BodyPartExamined": "LIVER"}, {}])
@@ -101,13 +103,11 @@ def test_in_a_whole_body_scan_the_liver_is_found_though_the_brain_is_larger(port
 
 def test_every_public_liver_lies_where_a_liver_does(shared):
     """Also with the organs mirrored, and in a scan of the chest that only reaches its dome."""
-    with (shared / "data" / "ct" / "scans.csv").open() as table:
-        pixel_mm = {row["scan"]: float(row["pixel_mm"]) for row in csv.DictReader(table)}
     scans = [*ct_scans(shared / "data", held_out=True), *ct_scans(shared / "data", held_out=False)]
     refused = []
     for scan in scans:
-        hu, grid = as_volume(scan)
-        grid, liver = replace(grid, spacing_mm=(pixel_mm[scan.name],) * 3), scan.labels > 0
+        hu, grid, files = scan.volume()
+        liver = scan.labels[files] > 0
         levels = np.flatnonzero(liver.any(axis=(1, 2)))
         whole, dome = levels[:: len(levels) // 4], levels[len(levels) * 3 // 4 :: 4]
         for name, part in (

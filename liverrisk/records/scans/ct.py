@@ -21,6 +21,10 @@ OUTLINED_ON = (*VENOUS, Phase.ARTERIAL, Phase.UNENHANCED)
 """The phases on which to outline, best first. The first that a study has is its reference."""
 NO_DATA_HU = -1100
 """The value of voxels that a phase did not cover. It is below air, so is never measured."""
+SEGMENTS = range(1, 9)
+"""The numbers of the liver's Couinaud segments."""
+LARGE_VESSEL_MM = 5
+"""The width from which a vessel inside the liver counts as large."""
 
 
 class Label(IntEnum):
@@ -56,6 +60,20 @@ class Outline:
     centre_mm: tuple[float, float, float]
     widest_slice: int
     signs: dict[str, float] = field(default_factory=dict)
+    segments: list[int] = field(default_factory=list)
+    """Those that it lies in, with the most of it first. Empty if the liver was not divided."""
+    main_segment: str | None = None
+    """The first of them as a reading names it, so "4a" or "4b" for segment 4."""
+    vessel_distance_mm: float | None = None
+    """The gap to the nearest large vessel outlined inside the liver; `None` if that is unknown."""
+
+
+@dataclass(frozen=True)
+class SegmentVolume:
+    """The volume of one Couinaud segment, and how much of that is tumour."""
+
+    whole_ml: float
+    tumour_ml: float
 
 
 @dataclass(frozen=True)
@@ -83,7 +101,8 @@ class Analysis:
     grid: Grid | None = None
     arrays: dict[str, str] = field(default_factory=dict)
     """Each phase in HU; `model` and `labels`, before and after a reader's changes; `uncertainty`;
-    `outlines`, by their numbers; and `paint`."""
+    `outlines`, by their numbers; `paint`; and, if the liver was divided, `territories`, the segment
+    of every voxel whether or not it is in the liver."""
     liver_ml: float | None = None
     """The liver's volume, including its tumours. `None` if the scan cuts the liver off."""
     liver_centre_mm: float = 0
@@ -93,6 +112,8 @@ class Analysis:
     """Whether a liver was recognised, whole or in part. `None` if that could not be told."""
     failed: bool = False
     """The analysis crashed, hung or met an unexpected error."""
+    segment_volumes: dict[int, SegmentVolume] = field(default_factory=dict)
+    """By segment. Empty if the scan cuts the liver off, or the liver was not divided."""
 
     @property
     def liver_cut_off(self) -> bool:

@@ -15,23 +15,23 @@ from liverrisk.phantom.ct import LIVER_HU, Nodule, insert_nodule
 from liverrisk.records.facts.tumour import Answer, Answers, Feature
 from liverrisk.records.scans.arrays import Floats, Mask
 from liverrisk.records.scans.ct import Grid, Phase
-from liverrisk.training.ct.evaluate import as_volume
 from liverrisk.training.ct.slices import ct_scans
 from liverrisk.training.ultrasound.datasets import SEED
 
-_NODULES_PER_LIVER = 40
+_NODULES_PER_LIVER, _LARGEST_MM, _MIXED_FROM_MM = 30, 130, 30
 
 
 def train_assistant(data: Path, out: Path) -> dict[str, Any]:
     """Train the assistant on simulated nodules, and write it to `out`.
 
-    Returns its agreement with the known answers, cross-validated by liver.
+    Returns its agreement with the known answers, cross-validated by patient.
     """
     rng, examples = np.random.default_rng(SEED), []
-    for number, scan in enumerate(
-        [*ct_scans(data, held_out=False), *ct_scans(data, held_out=True)]
-    ):
-        (hu, grid), liver = as_volume(scan), scan.labels == 1
+    scans = [*ct_scans(data, held_out=False), *ct_scans(data, held_out=True)]
+    for number, scan in enumerate({scan.patient: scan for scan in scans}.values()):
+        hu, grid, files = scan.volume()
+        box = bounding_box(scan.labels[files], 20, grid)
+        hu, liver, grid = hu[box], scan.labels[files][box] == 1, cropped_grid(grid, box)
         depth_mm = ndimage.distance_transform_edt(liver, array_spacing_mm(grid))
         examples += [_example(number, hu, depth_mm, grid, rng) for _ in range(_NODULES_PER_LIVER)]
     assistant, card = assistant_training.train(examples, simulated=True)
@@ -43,12 +43,14 @@ def _example(
     patient: int, hu: Floats, depth_mm: Floats, grid: Grid, rng: np.random.Generator
 ) -> Example:
     """Put a random nodule into a real liver, and measure its signs from an imperfect outline."""
-    diameter_mm = float(np.exp(rng.uniform(np.log(10), np.log(min(70, 2.5 * depth_mm.max())))))
+    diameter_mm = float(
+        np.exp(rng.uniform(np.log(10), np.log(min(_LARGEST_MM, 2.8 * depth_mm.max()))))
+    )
     places = np.argwhere(depth_mm >= 0.35 * diameter_mm)
     place, seed = places[rng.integers(len(places))], np.zeros(hu.shape, bool)
     seed[tuple(place)] = True
     box = bounding_box(seed, diameter_mm / 2 + 18, grid)
-    x, y, z = (place[::-1] * grid.spacing_mm).tolist()
+    x, y, z = (grid.origin_mm + place[::-1] * grid.spacing_mm).tolist()
     nodule, answers = _random_nodule((x, y, z), diameter_mm, rng)
     liver, grid = depth_mm[box] > 0, cropped_grid(grid, box)
 
@@ -86,16 +88,20 @@ def _random_nodule(
     }[str(kind)]
     rim_hu = (bright, rng.choice([dark, level])) if kind == "rim" else None
     necrotic_share = rng.uniform(0.1, 0.5)
-    is_necrotic = diameter_mm > 25 and rng.random() < 0.4
+    is_large = diameter_mm > _MIXED_FROM_MM
+    is_necrotic = is_large and rng.random() < 0.6
+    mosaic_hu = rng.uniform(0, 0.8) * bright if is_large and kind == "hyperenhancing" else 0
     capsule_hu = max(body_hu[1], 0) + rng.uniform(20, 50)
     nodule = Nodule(
         centre_mm=centre_mm,
         diameter_mm=diameter_mm,
-        body_hu=body_hu,
+        body_hu=(body_hu[0] - mosaic_hu, body_hu[1]),
         rim_hu=rim_hu,
         necrotic_share=necrotic_share if is_necrotic else 0.0,
         capsule_hu=capsule_hu if capsule else 0.0,
         capsule_share=rng.uniform(0.5, 1),
+        dead_in_middle=rng.random() < 0.6,
+        mosaic_hu=mosaic_hu,
     )
     present = {
         Feature.APHE: kind == "hyperenhancing",

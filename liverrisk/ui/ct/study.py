@@ -5,7 +5,7 @@ import streamlit as st
 from liverrisk.ct.assistant import Suggestion
 from liverrisk.records.access import Role
 from liverrisk.records.facts.tumour import Feature, LesionReading
-from liverrisk.records.scans.ct import Phase, Series
+from liverrisk.records.scans.ct import LARGE_VESSEL_MM, Analysis, Phase, Series
 from liverrisk.records.standing import Standing
 from liverrisk.ui import forms
 from liverrisk.ui.common.markdown import plain
@@ -89,6 +89,10 @@ def show_outlines(study: OpenStudy) -> None:
             "Outline": str(each.number),
             "Longest diameter": f"{each.diameter_mm:.0f} mm",
             "Volume": f"{each.volume_ml:,.1f} mL",
+            "Segments": ", ".join(map(str, each.segments)) or "not known",
+            "To a large vessel": "not known"
+            if each.vessel_distance_mm is None
+            else f"{each.vessel_distance_mm:.0f} mm",
         }
         for each in analysis.outlines[:_MOST_LISTED]
     ]
@@ -99,9 +103,11 @@ def show_outlines(study: OpenStudy) -> None:
     st.caption(
         f"{standing.capitalize()}. "
         + (f"{more} smaller outlines are not listed. " if more else "")
-        + f"The model outlines on the {analysis.reference} phase alone, and misses lesions that "
-        "look like liver there, as small HCCs often do. Having no outline rules nothing out."
+        + "The model searches each contrast phase, but misses many small lesions, so having no "
+        f"outline rules nothing out. A large vessel is {LARGE_VESSEL_MM} mm or wider, and inside "
+        "the liver: check the hilum and the vena cava yourself."
     )
+    _show_segments(analysis, standing)
     if not study.actor.has(Role.CLINICIAN):
         return
     if analysis.outlines:
@@ -128,6 +134,27 @@ def show_outlines(study: OpenStudy) -> None:
             if st.button("Use this mask", key=_key("use mask", study), disabled=not file) and file:
                 study.import_mask(file.getvalue())
                 finish_change("Mask imported.")
+
+
+def _show_segments(analysis: Analysis, standing: Standing) -> None:
+    """Draw each segment's volume, or say why there are none."""
+    if not analysis.segment_volumes:
+        st.caption("Segments have no volumes: they need a whole liver, on the patient's right.")
+        return
+    volumes = analysis.segment_volumes
+    total_ml = sum(each.whole_ml for each in volumes.values())
+    rows = [
+        {"Segment": "Volume"} | {str(n): f"{each.whole_ml:,.0f} mL" for n, each in volumes.items()},
+        {"Segment": "Of the liver"}
+        | {str(n): f"{each.whole_ml / total_ml:.0%}" for n, each in volumes.items()},
+        {"Segment": "Lesions in it"}
+        | {str(n): f"{each.tumour_ml:,.0f} mL" for n, each in volumes.items()},
+    ]
+    st.table(rows, border="horizontal", hide_index=True)
+    st.caption(
+        f"{standing.capitalize()}. The model divides the liver by flat planes. They can be well "
+        "out in a cirrhotic liver or beside a large tumour, and mean nothing after a resection."
+    )
 
 
 def _rejection_form(form: Form, study: OpenStudy) -> None:

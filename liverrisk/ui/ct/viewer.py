@@ -31,7 +31,7 @@ _YELLOW, _RED, _BLUE, _GREEN, _PINK = (
 _LIVER, _LESIONS, _VESSELS, _DOUBT, _FEATURES = (
     "Liver",
     "Lesions",
-    "Vessels (not validated)",
+    "Vessels",
     "Uncertainty",
     "Suggested features",
 )

@@ -19,13 +19,20 @@ from liverrisk.workflows.models.catalogue import LIRADS_ASSISTANT
 def show_ct_models(clinic: Clinic) -> None:
     """Draw the CT tab: the outlines' accuracy, and the LI-RADS assistant's training and results."""
     figures = json.loads((shipped("models") / "ct-evaluation.json").read_bytes())["outlines"]
+    overall = figures["overall"]
+    found, listed = (
+        sum(overall[f"lesions {size}"][count] for size in ("10 to 20 mm", "20 mm or more"))
+        for count in ("found", "of")
+    )
     st.subheader("Outlines", anchor=False)
     st.markdown(
-        f"On {len(figures['scans'])} held-out public scans, Dice was "
-        f"**{figures['liver']['dice']:.2f}** for the liver and "
-        f"**{figures['tumour']['global_dice']:.2f}** for all tumour together. That figure "
-        "comes mostly from one large tumour, and small ones are often missed. "
-        "Cirrhosis and the arterial phase are hardly represented. Vessels are not validated."
+        f"On {len(figures['scans'])} held-out patients' public scans, mean Dice was "
+        f"**{overall['liver']['dice']:.2f}** for the liver, "
+        f"**{overall['tumour']['dice']:.2f}** for tumour, "
+        f"**{overall['vessels']['dice']:.2f}** for vessels and "
+        f"**{overall['segments']['dice']:.2f}** for the segments. Of {listed} lesions of 10 mm or "
+        f"more, {found} were found, and there were {overall['false_marks']} false marks. "
+        "Cirrhosis and the arterial phase are hardly represented."
     )
     st.subheader("LI-RADS assistant", anchor=False)
     used = lirads_assistant.in_use(clinic.registry)

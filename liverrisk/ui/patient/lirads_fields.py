@@ -228,8 +228,11 @@ def _findings(form: Form, row: _Row, number: int, outlines: Outlines) -> LesionR
         segment = form.select(
             "Segment",
             SEGMENTS,
-            start.segment,
+            start.segment or (outline.main_segment if outline and not row.saved else None),
             name=f"{row.name} segment",
+            help="It starts from the outline's, if there is one. Check it."
+            if outlines.listed
+            else None,
             placeholder="Not given",
             width=140,
         )

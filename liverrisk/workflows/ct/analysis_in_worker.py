@@ -4,32 +4,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import SimpleITK as sitk
 
-from liverrisk.ct import enhancement, lesions, phases
+from liverrisk.ct import enhancement, lesions, phases, placement
 from liverrisk.ct.anatomy import NoLiverError
-from liverrisk.ct.grid import (
-    as_image,
-    bounding_box,
-    cropped_grid,
-    resample,
-    resample_hu,
-    upright_grid,
-)
-from liverrisk.ct.registration import register
+from liverrisk.ct.grid import as_image, resample
 from liverrisk.ct.stored_arrays import array_bytes, array_from_bytes
-from liverrisk.intake.images.ct_stacks import Stack
 from liverrisk.intake.images.nifti import nifti_from_bytes
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.progress import Progress, with_progress
 from liverrisk.records.scans.arrays import Floats
-from liverrisk.records.scans.ct import Analysis, Label, Study
+from liverrisk.records.scans.ct import Analysis, Label, Phase, Study
 from liverrisk.workers.worker import Limits
-from liverrisk.workflows.ct.series import Surveyed, read_stacks, segmenter, survey, why_no_phase
+from liverrisk.workflows.ct.outlining import Outlined, outline_phases
+from liverrisk.workflows.ct.series import read_stacks, survey, why_no_phase
 
 CT_LIMITS = Limits(seconds=3600, memory_gb=12)
-_FINEST_PIXEL_MM, _THINNEST_MM, _BEYOND_LIVER_MM = 0.7, 2.0, 25
-_FURTHER_THAN_A_BREATH_MM = 40
 _OUTLINES_WITH_SIGNS = 12
 
 
@@ -79,7 +68,8 @@ def analyse_here(
             )
             if not analysis.phases:
                 raise why_no_phase(surveyed)
-            analysis = _outline_and_register(files, analysis, stacks, surveyed, progress)
+            outlined = outline_phases(analysis.phases, stacks, surveyed, progress)
+            analysis = _with_volumes(files, analysis, outlined)
         return _measure(files, study, analysis, progress)
     except RefusedError as error:
         return Analysis(
@@ -113,49 +103,19 @@ def _shows_liver_despite(error: RefusedError, analysis: Analysis) -> bool | None
     return None if any(each.liver_hu is not None for each in others) else False
 
 
-def _outline_and_register(
-    files: _Files,
-    analysis: Analysis,
-    stacks: Sequence[Stack],
-    surveyed: Sequence[Surveyed],
-    progress: Progress,
-) -> Analysis:
-    """Segment the reference phase, register the others to it, and store the volumes."""
-    from liverrisk.ct.segmentation import segment
-
-    centres = {each.series.key: each.liver_centre_mm for each in surveyed}
-    by_key, reference = {stack.key: stack for stack in stacks}, analysis.reference
-    for _ in with_progress([reference], "Outlining the liver", progress):
-        image = by_key[analysis.phases[reference]].volume()[0]
-        found = segment(segmenter(), image)
-    grid = upright_grid(image, max(image.GetSpacing()[0], _FINEST_PIXEL_MM), _THINNEST_MM)
-    fixed = as_image(resample_hu(grid, image), grid)
-    labels = found.labels_on(fixed)
-    box = (bounding_box(labels, _BEYOND_LIVER_MM, grid)[0], slice(None), slice(None))
+def _with_volumes(files: _Files, analysis: Analysis, outlined: Outlined) -> Analysis:
+    """Store the registered phases and the model's masks, and name them in the analysis."""
+    found, target = outlined.found, as_image(outlined.phases[analysis.reference], outlined.grid)
     arrays = {
-        "model": labels[box],
-        "uncertainty": found.uncertainty_on(fixed)[box],
-        str(reference): sitk.GetArrayFromImage(fixed)[box],
+        "model": found.labels_on(target),
+        "uncertainty": found.uncertainty_on(target),
+        "territories": found.territories_on(target),
+        **{str(phase): hu for phase, hu in outlined.phases.items()},
     }
-    grid = cropped_grid(grid, box)
-    fixed = as_image(arrays[reference], grid)
-    for phase in with_progress(
-        [each for each in analysis.phases if each is not reference],
-        "Registering the phases",
-        progress,
-    ):
-        image = by_key[analysis.phases[phase]].volume()[0]
-        here, there = (centres[analysis.phases[each]] for each in (reference, phase))
-        apart_mm = np.zeros(3) if here is None or there is None else there - here
-        # The table's zero can be reset between series. A smaller gap may be one of coverage alone.
-        if np.abs(apart_mm).max() <= _FURTHER_THAN_A_BREATH_MM:
-            apart_mm = np.zeros(3)
-        x, y, z = apart_mm.tolist()
-        arrays[phase] = resample_hu(grid, image, register(fixed, image, (x, y, z)))
     return replace(
         analysis,
-        grid=grid,
-        arrays={name: files.put_array(each) for name, each in arrays.items()},
+        grid=outlined.grid,
+        arrays={name: files.put_array(each) for name, each in arrays.items() if each is not None},
     )
 
 
@@ -167,6 +127,13 @@ def _measure(files: _Files, study: Study, analysis: Analysis, progress: Progress
     if study.mask:
         labels = resample(grid, nifti_from_bytes(files.get(study.mask)))
     outlines, numbered = lesions.outlines_of(labels, grid)
+    liver_ml, segment_volumes = lesions.liver_ml(labels, grid), {}
+    if "territories" in analysis.arrays:
+        territories = files.get_array(analysis.arrays["territories"])
+        outlines = placement.with_segments(outlines, numbered, territories, grid)
+        segment_volumes = placement.segment_volumes(labels, territories, grid) if liver_ml else {}
+    if analysis.reference is Phase.PORTAL:  # No other phase shows all the veins.
+        outlines = placement.with_vessel_distances(outlines, numbered, labels, grid)
     volumes = {phase: files.get_array(analysis.arrays[phase]) for phase in analysis.phases}
     paint, parenchyma = np.zeros_like(numbered), labels == Label.LIVER
     for at, outline in enumerate(
@@ -179,7 +146,8 @@ def _measure(files: _Files, study: Study, analysis: Analysis, progress: Progress
     return replace(
         analysis,
         arrays=analysis.arrays | {name: files.put_array(each) for name, each in arrays.items()},
-        liver_ml=lesions.liver_ml(labels, grid),
+        liver_ml=liver_ml,
+        segment_volumes=segment_volumes,
         liver_centre_mm=grid.origin_mm[2]
         + grid.spacing_mm[2] * float(np.arange(len(labels)) @ by_slice / max(by_slice.sum(), 1)),
         outlines=outlines,

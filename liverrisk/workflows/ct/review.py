@@ -8,9 +8,9 @@ import numpy as np
 import SimpleITK as sitk
 
 from liverrisk.clinical.tumour.blinding import may_show_suggestion, unaided_answers
-from liverrisk.ct import lesions
 from liverrisk.ct.assistant import Suggestion
 from liverrisk.ct.grid import as_image, resample
+from liverrisk.ct.redrawing import outline_in_box
 from liverrisk.ct.rendering import slice_jpeg
 from liverrisk.ct.version import ct_version
 from liverrisk.intake.images.nifti import nifti_bytes
@@ -127,7 +127,8 @@ class OpenStudy:
     ) -> None:
         """Outline a lesion inside the box that the reader drew on one slice, and save the mask.
 
-        `rows` and `columns` are the box's edges, in pixels.
+        `rows` and `columns` are the box's edges, in pixels. An outline that the new one mostly
+        covers is replaced by it, so that one which is too large can be drawn again.
         """
         if min(np.ptp(rows), np.ptp(columns)) * self.grid.spacing_mm[0] < _SMALLEST_BOX_MM:
             raise RefusedError(
@@ -138,7 +139,12 @@ class OpenStudy:
         if not labels[at_slice, top:bottom, left:right].any():
             raise RefusedError("That box is outside the liver's outline.")
         volumes = {phase: self.array(phase) for phase in self.analysis.phases}
-        labels[lesions.outline_in_box(volumes, self.grid, at_slice, rows, columns)] = Label.TUMOUR
+        lesion = outline_in_box(volumes, labels > 0, self.grid, at_slice, rows, columns)
+        numbered = self.array("outlines")
+        for outline in np.unique(numbered[lesion & (numbered > 0)]):
+            if lesion[earlier := numbered == outline].mean() > 0.5:
+                labels[earlier] = Label.LIVER
+        labels[lesion] = Label.TUMOUR
         self._set_mask("Lesion outlined", labels)
 
     def reject(self, number: int) -> None:

@@ -98,7 +98,7 @@ def _survey(stack: Stack) -> Surveyed:
         return Surveyed(series, refusal=error)
     series = Series(stack.key, stack.description, len(stack.slices), notes, image.GetSpacing()[2])
     slices = survey_slices(len(hu), grid.spacing_mm[2])
-    liver_p, tumour_p = segmenter().chances_on_slices(hu, slices, grid.spacing_mm[2])
+    liver_p, tumour_p, _ = segmenter().chances_on_slices(hu, slices, grid.spacing_mm[2])
     try:
         liver = anatomy.find_liver(liver_p, hu[slices], grid, stack.tagged_as)
     except NoLiverError as error:

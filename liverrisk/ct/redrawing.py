@@ -1,0 +1,69 @@
+"""Outline a lesion in 3-D from the box that a reader drew on its widest slice."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy import ndimage
+
+from liverrisk.ct.grid import array_spacing_mm, bounding_box
+from liverrisk.ct.masks import largest_piece, without_holes
+from liverrisk.records.scans.arrays import Floats, Mask
+from liverrisk.records.scans.ct import NO_DATA_HU, Grid, Phase
+
+_HU_EDGES = np.arange(-60, 301, 4)
+_ROUNDS, _OVOID_PULL, _OUTSIDE_LIVER = 2, 1.5, 0.5
+
+
+def outline_in_box(
+    phases: Mapping[Phase, Floats],
+    liver: Mask,
+    grid: Grid,
+    at_slice: int,
+    rows: tuple[float, float],
+    columns: tuple[float, float],
+) -> Mask:
+    """The lesion in a box, whose edges `rows` and `columns` are in pixels.
+
+    A voxel joins if its values, in all the phases, are commoner inside the lesion than around it.
+    Whole histograms are compared, since a mixed lesion's average can equal the liver's. Where they
+    tell nothing, the outline is the ovoid that fits the box.
+    """
+    spacing = array_spacing_mm(grid)
+    radii_mm = np.abs([np.ptp(rows), np.ptp(columns)]) * spacing[1:] / 2
+    radii = np.maximum(np.array([radii_mm.mean(), *radii_mm]) / spacing, 0.75)
+    centre = np.array([at_slice, np.mean(rows), np.mean(columns)])
+    middle = np.zeros(liver.shape, bool)
+    middle[tuple(np.clip(centre.round().astype(int), 0, np.array(liver.shape) - 1))] = True
+    box = bounding_box(middle, 1.4 * radii_mm.max() + 4, grid)
+    z, y, x = (
+        ((np.arange(side)[part] - at) / radius).astype(np.float32)
+        for side, part, at, radius in zip(liver.shape, box, centre, radii, strict=True)
+    )
+    reach = np.sqrt(z[:, None, None] ** 2 + y[:, None] ** 2 + x**2)
+    in_box = (np.abs(y[:, None]) <= 1.05) & (np.abs(x) <= 1.05)
+    bins = [
+        np.digitize(ndimage.gaussian_filter(hu[box].astype(np.float32), 1.2 / spacing), _HU_EDGES)
+        for hu in phases.values()
+        if hu[box][reach <= 1].min() > NO_DATA_HU
+    ]
+    found, around = reach <= 0.75, (reach > 1.15) & (reach <= 1.6)
+    prior = _OVOID_PULL * np.minimum(1 - reach, 0.5) - _OUTSIDE_LIVER * ~liver[box]
+    for _ in range(_ROUNDS):
+        evidence = sum((_log_odds(each, found, around) for each in bins), np.zeros_like(reach))
+        votes = np.tanh(evidence / 2) + prior
+        votes = ndimage.gaussian_filter(votes, max(radii_mm.mean() / 12, 0.7) / spacing)
+        found = without_holes(largest_piece((votes > 0) & in_box))
+    lesion = np.zeros(liver.shape, bool)
+    lesion[box] = found if found[reach <= 0.5].any() else reach <= 1
+    return lesion
+
+
+def _log_odds(bins: Floats, inside: Mask, around: Mask) -> Floats:
+    """For each voxel, how much commoner its bin of HU is inside the lesion than around it."""
+    lesion, other = (
+        ndimage.gaussian_filter1d(
+            np.bincount(bins[mask], minlength=len(_HU_EDGES) + 1) / max(mask.sum(), 1), 1
+        )
+        for mask in (inside, around)
+    )
+    return np.asarray(np.log((lesion + 1e-3) / (other + 1e-3)).astype(np.float32)[bins])
