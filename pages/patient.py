@@ -39,7 +39,7 @@ with st.container():
     show_pressing_report(clinic, patient.history)
     summary.show_cautions(patient)
     summary.show_latest(patient)
-trends, beside = st.columns([3, 2], gap="medium")
+trends, beside = st.container(key="trends").columns([3, 2], gap="medium")
 with trends:
     charts.show_trends(patient)
 with beside.container(gap="xsmall"):

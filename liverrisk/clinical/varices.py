@@ -10,6 +10,7 @@ from liverrisk.clinical.liver_signs import (
     sign_of_portal_hypertension,
 )
 from liverrisk.clinical.scores.elastography import ADVANCED_DISEASE_FROM_KPA, spares_endoscopy
+from liverrisk.clinical.scores.liver_function import child_pugh_b_or_c
 from liverrisk.clinical.scores.score import YEAR_DAYS, Inputs, NotComputableError
 from liverrisk.records.facts.endoscopies import Varices
 from liverrisk.records.facts.labs import Analyte, format_result
@@ -26,6 +27,11 @@ def varices_advice(history: History, policy: Policy) -> str | None:
     if transplant_or_death(history):
         return None
     if has_had_varices(history):
+        if any(each.varices in (Varices.LARGE, Varices.BANDED) for each in history.endoscopies):
+            return (
+                "a non-selective beta-blocker is advised, or band ligation if that is not "
+                "tolerated; stiffness cannot replace endoscopic follow-up"
+            )
         return (
             "varices mean clinically significant portal hypertension, so consider a non-selective "
             "beta-blocker; stiffness cannot replace endoscopic follow-up"
@@ -48,6 +54,8 @@ def _why_screen(history: History, policy: Policy) -> str | None:
     patient = history.patient
     if not {patient.ascites, patient.encephalopathy} <= {None, Severity.NONE}:
         return "the cirrhosis is decompensated"
+    if worse := child_pugh_b_or_c(history, policy):
+        return f"Child-Pugh is {worse}"
     if sign := sign_of_portal_hypertension(history):
         return f"there is {sign}"
     try:
@@ -55,7 +63,15 @@ def _why_screen(history: History, policy: Policy) -> str | None:
             Analyte.STIFFNESS, Analyte.PLATELETS
         )
     except NotComputableError:
-        return "deferring it needs a reliable stiffness and platelets from the past year"
+        lacking = "platelet count" if _is_known(history, policy, Analyte.STIFFNESS) else "stiffness"
+        return f"there is no usable {lacking} from the past year"
     if spares_endoscopy(lsm_kpa=stiffness, platelets_1e9_l=platelets):
         return None
     return f"stiffness is {format_result(stiffness)} kPa and platelets are {platelets:.0f}"
+
+
+def _is_known(history: History, policy: Policy, analyte: Analyte) -> bool:
+    try:
+        return bool(Inputs(history, policy, YEAR_DAYS).labs(analyte))
+    except NotComputableError:
+        return False

@@ -1,11 +1,12 @@
 """Write a recall letter from a template. A letter gives no result: those are for a conversation."""
 
 import re
-from datetime import date
+from datetime import date, time
 
 import nameparser
 
 from liverrisk.clinical.surveillance.steps import Step
+from liverrisk.records.conventions import DateOrder
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.facts.patient import Patient
 from liverrisk.records.letters import ENGLISH, TEMPLATE_LABELS, Examination, Template
@@ -24,6 +25,8 @@ FIELDS = {
 }
 """What may stand in braces. A line whose field has no value is left out."""
 _FIELD = re.compile(r"\{([^{}]*)\}")
+_ADDRESS_BREAK = re.compile(r", (?![A-Z]{2}\b)")
+"""Between an address's lines, though not before a state, as in "Boston, MA 02115"."""
 _LONGEST_PART = 3000
 _WHY_ROUTINE = (
     "These checks look for changes in the liver early, when they are easiest to treat. They matter "
@@ -108,14 +111,21 @@ def letter_text(
         "test": template.test,
         "due": written(step.due) if step.due and step.due > today else "",
         "date": written(step.booked) if step.booked else "",
-        "time": "" if step.slot.time is None else f"{step.slot.time:%H:%M}",
+        "time": "" if step.slot.time is None else _clock(step.slot.time, order),
         "place": step.slot.place or "",
         "clinic": policy.clinic_name or "Liver clinic",
     }
     passage = template.booked if step.booked else template.to_book
     values["appointment"] = _filled(template.missed if step.missed(today) else passage, values)
-    addressee = "\n".join(filter(None, [name, (patient.address or "").replace(", ", "\n")]))
+    addressee = "\n".join(filter(None, [name, _ADDRESS_BREAK.sub("\n", patient.address or "")]))
     return "\n\n".join(filter(None, [addressee, written(today), _filled(template.body, values)]))
+
+
+def _clock(at: time, order: DateOrder) -> str:
+    """A time of day: by the 12-hour clock where the month comes first, as in the United States."""
+    if order is DateOrder.MONTH_FIRST:
+        return f"{at.hour % 12 or 12}:{at:%M} {'am' if at.hour < 12 else 'pm'}"
+    return f"{at:%H:%M}"
 
 
 def _filled(text: str, values: dict[str, str]) -> str:

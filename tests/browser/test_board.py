@@ -1,5 +1,7 @@
 """A real CT, from upload to signed minutes and a task on the worklist."""
 
+import re
+
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
@@ -55,6 +57,17 @@ def test_a_real_ct_goes_from_upload_to_signed_minutes(page, installed, shared, t
         press(page, "Confirm the staging")
         expect(page.get_by_role("heading", name="BCLC A")).to_be_visible()
         expect(page.get_by_text("Milan: beyond")).to_be_visible()
+        press(page, "History and wishes")
+        fill(page, "The patient's wishes", "Would accept surgery", dialog)
+        press(page, "Save")
+        press(page, "Resection", exact=True)
+        choose(page, "Start from", "Right hepatectomy", dialog)
+        press(page, "Show it on the case")
+        on_screen = page.locator(".st-key-case").inner_text()
+        remnant = re.search(r"leaves [\d,]+ mL, (\d+)%", on_screen)
+        segments = re.search(r"segments (\d)[ab]?, .*? and \d", on_screen)
+        assert 20 < int(remnant[1]) < 70
+        assert segments[1] in "5678"  # The tumour fills the right lobe.
         press(page, "Decision")
         choose(page, "Decision", "TACE", dialog)
         fill(page, "Reasons", "Too large to resect", dialog)
@@ -67,10 +80,17 @@ def test_a_real_ct_goes_from_upload_to_signed_minutes(page, installed, shared, t
         press(page, "Sign the minutes")
         expect(page.get_by_text("Signed by Dr Test")).to_be_visible()
         with page.expect_download() as saved:
-            click(page, page.get_by_test_id("stDownloadButton").get_by_role("button"))
+            click(page, page.get_by_test_id("stDownloadButton").filter(has_text="Minutes"))
         case = PdfReader(saved.value.path()).pages[1]
         assert len(case.images) == 2
-        assert "Diagnosis: HCC, dated 1997-12-27" in case.extract_text()
+        with page.expect_download() as letter:
+            press(page, "Outcome letter")
+        for path in (saved.value.path(), letter.value.path()):
+            text = " ".join(" ".join(each.extract_text() for each in PdfReader(path).pages).split())
+            for words in ("Diagnosis: HCC, dated 1997-12-27", "Would accept surgery"):
+                assert words in text
+            assert remnant[0] in text
+            assert segments[0] in text
 
         click(page, page.get_by_role("link", name="Worklist"))
         row = page.locator(".st-key-worklist-main")

@@ -70,7 +70,7 @@ def check_patient_page(page):
     traces = plotted(page, "timeline")
     assert page.locator("h1").inner_text().replace("\u2060", "").strip() == NAME
     assert traces[0]["y"] == [2, 12.1]
-    (steatosis,) = (t["y"] for t in traces if (t["name"], t["axis"]) == ("Liver/kidney", "y2"))
+    steatosis, _ = (t["y"] for t in traces if t["name"] == "Liver/kidney")  # Fibrosis is second.
     assert steatosis[0] < 0.33 < 0.6 < steatosis[1]
     rows = page.locator(".st-key-view-groups tr")
     expect(rows.filter(has_text="Liver/kidney")).to_contain_text(

@@ -240,4 +240,4 @@ with Registry(pathlib.Path({str(unpacked(LATEST, tmp_path / "r.duckdb"))!r})) as
             print(*(each.type for each in page.run().main if not hasattr(each, "children")))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.stdout.splitlines() == ["title button caption"] * len(PAGES), done.stderr
+    assert done.stdout.splitlines() == ["title html button caption"] * len(PAGES), done.stderr

@@ -52,7 +52,7 @@ def test_images_move_recall_on_once_a_liver_is_recognised_and_until_they_are_exc
     image = render(SimulatedLiver(), Viewpoint.RIGHT_INTERCOSTAL, 0)
     bring(overdue, {"liver.dcm": as_dicom(image, "007", SCANNED)})
     assert listed(overdue) == OVERDUE
-    assert actions(overdue)[1].startswith("Awaiting report")
+    assert actions(overdue)[1].startswith("Record the result")
 
     score_waiting(overdue)
     assert listed(overdue) == [(Status.AWAITING_REPORT, SCANNED)]

@@ -270,13 +270,14 @@ def test_every_score_from_stored_units(empty):
     }  # fmt: skip
     scores = scores_of(empty, details, results, Policy(ast_upper_limit_u_l=40))
     expected = {
-        "meld": "16", "meld_na": "18", "meld_3": "18", "child_pugh": "7 B", "apri": "0.69",
-        "galad": "-0.77 negative", "thri": "204 medium", "baveno7": "25.0 ruled in",
-        "cap_grade": "2 S2", "nafld_fibrosis_score": "-0.78 indeterminate",
+        "meld": "16", "meld_na": "18", "meld_3": "18", "child_pugh": "B (7 points)", "apri": "0.69",
+        "galad": "-0.77, negative", "thri": "204, medium",
+        "baveno7": "25.0 kPa: portal hypertension ruled in",
+        "cap_grade": "S2", "nafld_fibrosis_score": "-0.78, indeterminate",
         "page_b": "does not apply", "reach_b": "does not apply",
     }  # fmt: skip
     assert {key: scores[key].text_with_group for key in expected} == expected
-    assert set(list(scores)[-3:]) == {"page_b", "mpage_b", "reach_b"}
+    assert set(list(scores)[-4:]) == {"asap", "page_b", "mpage_b", "reach_b"}
     assert {(each.label, each.day) for each in scores["meld"].inputs} >= {("INR", date(2025, 3, 4))}
 
 
@@ -310,4 +311,4 @@ def test_reach_b_needs_the_dna_band_to_be_certain(empty, dna_iu_ml, text):
 
 def test_galad_keeps_a_limit_and_takes_no_pivka(empty):
     assert "DCP" in scores_of(empty, {}, {"afp": 6, "afp_l3": "<5", "pivka_ii": 40})["galad"].reason
-    assert scores_of(empty, {}, {"dcp": 7})["galad"].text_with_group == "<-0.77 negative"
+    assert scores_of(empty, {}, {"dcp": 7})["galad"].text_with_group == "<-0.77, negative"

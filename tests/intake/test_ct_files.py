@@ -133,7 +133,7 @@ def test_a_study_is_stored_once_whichever_lots_it_comes_in_and_can_be_withdrawn(
     steps = plan(history(registry), Policy()).steps
     assert [(step.action[:15], step.due) for step in steps] == [
         ("Ultrasound and ", TODAY),
-        ("Awaiting report", date(2026, 2, 17)),
+        ("Record the resu", date(2026, 2, 17)),
     ]
     for each in (first, second):
         withdraw_import(registry, TESTER, each.batch_id, "A trial")

@@ -208,7 +208,9 @@ def test_the_manuals_example_has_every_setting(loaded, tmp_path):
     for name in ("certificate.pem", "key.pem"):
         (tmp_path / name).touch()
     chosen = loaded(manual.split("```toml")[1].split("```")[0])
-    for section in (chosen, chosen.backups, chosen.server, chosen.sign_in):
+    in_connections_md = {"dicom", "hl7", "pacs", "scoring"}
+    assert chosen.model_fields_set | in_connections_md == set(type(chosen).model_fields)
+    for section in (chosen.backups, chosen.server, chosen.sign_in):
         assert section.model_fields_set == set(type(section).model_fields)
 
 

@@ -10,6 +10,7 @@ from liverrisk.clinical.liver_signs import (
     sign_of_advanced_disease,
     sign_of_portal_hypertension,
 )
+from liverrisk.clinical.scores.liver_function import child_pugh_b_or_c
 from liverrisk.clinical.scores.score import Inputs, NotComputableError, Purpose, Result, Rule
 from liverrisk.records.facts.labs import Analyte
 from liverrisk.records.facts.patient import Aetiology, Severity
@@ -105,7 +106,8 @@ def _baveno(inputs: Inputs) -> Result:
         f"Clinically significant portal hypertension: {verdict}{because}.",
         f"Advanced chronic liver disease: {advanced_disease(history, stiffness)}.",
     ]
-    if spares_endoscopy(lsm_kpa=stiffness, platelets_1e9_l=platelets) and not sign:
+    is_spared = spares_endoscopy(lsm_kpa=stiffness, platelets_1e9_l=platelets)
+    if is_spared and not (sign or child_pugh_b_or_c(history, inputs.policy)):
         sentences.append("Screening endoscopy can be deferred.")
     if None in decompensation:
         sentences.append("Holds only if compensated, which is not recorded.")

@@ -3,7 +3,7 @@
 import math
 
 from liverrisk.clinical.scores.agile import logistic
-from liverrisk.clinical.scores.score import Inputs, Purpose, Result, Rule
+from liverrisk.clinical.scores.score import Inputs, NotComputableError, Purpose, Result, Rule
 from liverrisk.records.facts.labs import Analyte
 from liverrisk.records.facts.patient import Aetiology
 
@@ -19,6 +19,9 @@ def _formula(inputs: Inputs) -> Result:
     inputs.require(Aetiology.MASLD in inputs.detail("aetiology"), "It is for MASLD.")
     inputs.age_years()
     stiffness, cap, ast = inputs.labs(Analyte.STIFFNESS, Analyte.CAP, Analyte.AST)
+    results = inputs.history.results
+    if results(Analyte.STIFFNESS)[-1].date != results(Analyte.CAP)[-1].date:
+        raise NotComputableError("The latest stiffness and CAP are from different days.")
     score = fast(stiffness_kpa=stiffness, cap_db_m=cap, ast_u_l=ast)
     group, verdict = "indeterminate", "neither ruled in nor out"
     if score <= _UNLIKELY_UP_TO:

@@ -5,6 +5,8 @@ from liverrisk.clinical.scores.amap import albi
 from liverrisk.clinical.scores.score import Inputs, NotComputableError, Purpose, Result, Rule
 from liverrisk.records.facts.labs import Analyte
 from liverrisk.records.facts.patient import Severity
+from liverrisk.records.history import History
+from liverrisk.records.policy import Policy
 
 FUNCTION_LABS_DAYS = 90
 """The oldest result that these scores use, since liver function can change within weeks."""
@@ -99,3 +101,9 @@ ALBI = Rule(
     cut_offs=(_ALBI_GRADE_1_UP_TO, _ALBI_GRADE_2_UP_TO),
     max_age_days=FUNCTION_LABS_DAYS,
 )
+
+
+def child_pugh_b_or_c(history: History, policy: Policy) -> str | None:
+    """The patient's Child-Pugh class, if it is known to be worse than A."""
+    result = CHILD_PUGH.apply(history, policy).result
+    return result.group if result and result.group != "A" else None

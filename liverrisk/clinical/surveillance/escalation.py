@@ -18,10 +18,10 @@ def escalation(step: Step, day: date) -> str | None:
     """
     if (step.booked and not step.missed(day)) or not step.status(day).needs_action:
         return None
+    if refusal := last_refusal(step):
+        return f"The patient declined on {refusal.date}: a clinician should talk with them."
     failed_on: set[date] = set()
     for attempt in reversed(step.attempts):
-        if attempt.outcome is ContactOutcome.DECLINED:
-            return f"The patient declined on {attempt.date}: a clinician should talk with them."
         if attempt.outcome is ContactOutcome.REACHED:
             break
         if _has_failed(attempt, day) and attempt.date >= (step.booked or date.min):
@@ -32,6 +32,13 @@ def escalation(step: Step, day: date) -> str | None:
         f"Not reached, after attempts on {len(failed_on)} days: check the contact details, and "
         "tell the patient's own doctor."
     )
+
+
+def last_refusal(step: Step) -> Action | None:
+    """The contact at which the patient was last spoken to about this step, if they declined."""
+    spoken = (ContactOutcome.REACHED, ContactOutcome.DECLINED)
+    last = next((each for each in reversed(step.attempts) if each.outcome in spoken), None)
+    return last if last and last.outcome is ContactOutcome.DECLINED else None
 
 
 def _has_failed(attempt: Action, day: date) -> bool:

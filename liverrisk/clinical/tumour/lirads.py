@@ -23,6 +23,7 @@ from liverrisk.records.facts.tumour import (
     Lirads,
     Reading,
     Therapy,
+    TreatedDoubt,
     Treatment,
 )
 from liverrisk.records.history import History
@@ -240,6 +241,8 @@ def _category(
     appearance = lesion.appearance
     if appearance is Appearance.GONE:
         return None, [appearance]
+    if appearance is Appearance.TREATED and lesion.doubt is TreatedDoubt.NOT_EVALUABLE:
+        return Lirads.TREATED, ["Treated, and the images cannot show what is viable"]
     if appearance is Appearance.TREATED:
         viable = f"{lesion.viable_mm:g} mm viable" if lesion.viable_mm else "no viable tumour"
         return Lirads.TREATED, [f"Treated, with {viable}"]

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from liverrisk.clinical.surveillance.afp import one_per_day
 from liverrisk.clinical.tumour import transplant
 from liverrisk.clinical.tumour.bclc import bclc, first_option
+from liverrisk.clinical.tumour.mrecist import is_tumour
+from liverrisk.clinical.tumour.restaging import AtDiagnosis, at_diagnosis
 from liverrisk.records.facts.board import Bclc, LiverFunction, Staging
 from liverrisk.records.facts.labs import Analyte, Lab
 from liverrisk.records.facts.tumour import Lirads, Reading
@@ -26,6 +28,8 @@ class Stage:
     lacks: list[str] = field(default_factory=list)
     """What the board must still answer before the case can be staged."""
     bclc: Bclc | None = None
+    """Of the tumour that is viable now. After treatment, `text` leads with the one at diagnosis."""
+    note: str = ""
 
 
 def stage_of(reading: Reading, staging: Staging, history: History) -> Stage:
@@ -34,7 +38,12 @@ def stage_of(reading: Reading, staging: Staging, history: History) -> Stage:
     tumours_mm = [each.staged_mm for each in counted if each.staged_mm]
     routes = (staging.vein_invaded, staging.spread)
     spread = True if any(routes) else None if None in routes else False
+    first = at_diagnosis(history, staging.study_date or history.day)
+    if first is None and any(each.category is Lirads.TREATED for each in counted):
+        first = AtDiagnosis(note="no treatment, or stage at diagnosis, is recorded")
     if not tumours_mm and not spread:
+        if first and (counted or not any(map(is_tumour, reading.lesions))):
+            return Stage(first.text_now(None, within_milan=True), note=first.note)
         return Stage("No viable tumour in the liver" if counted else "No lesion counts as tumour")
     asked = {
         "Vein invasion and spread outside the liver": spread,
@@ -60,11 +69,28 @@ def stage_of(reading: Reading, staging: Staging, history: History) -> Stage:
         performance_status=staging.performance_status,
         function=staging.function,
     )
-    treated = any(each.category is Lirads.TREATED for each in counted)
-    viable = ", on viable tumour" if treated else ""
-    return Stage(
-        f"BCLC {stage}{viable}", first_option(stage, tumours_mm, staging), criteria, bclc=stage
+    within_milan = transplant.milan(tumours_mm, spread=spread)
+    option = first_option(
+        stage,
+        tumours_mm,
+        staging,
+        bar_to_transplant=_bar_to_transplant(tumours_mm, history),
+        is_downstaged=first is not None and first.is_downstaged(within_milan=within_milan),
     )
+    if first is None:
+        return Stage(f"BCLC {stage}", option, criteria, bclc=stage)
+    text = first.text_now(stage, within_milan=within_milan)
+    return Stage(text, option, criteria, bclc=stage, note=first.note)
+
+
+def _bar_to_transplant(tumours_mm: list[float], history: History) -> str | None:
+    """Which of the criteria that are shown with the stage forbids a transplant, if one does."""
+    if _afp_bars_downstaging(one_per_day(history.results(Analyte.AFP))):
+        return f"AFP has not been shown to be under {_UNOS_AFP_NOW} ng/mL"
+    scores = _french_scores(tumours_mm, history)
+    if scores and min(scores) > transplant.FRENCH_LOW_RISK_UP_TO:
+        return f"the French AFP score is over {transplant.FRENCH_LOW_RISK_UP_TO}"
+    return None
 
 
 def _criteria(tumours_mm: list[float], history: History, *, spread: bool) -> dict[str, str]:
@@ -103,14 +129,20 @@ def _afp_bars_downstaging(results: list[Lab]) -> bool:
     return was_high and may_reach(results[-1], _UNOS_AFP_NOW)
 
 
-def _french(tumours_mm: list[float], history: History) -> str:
-    """The French AFP score and its risk group in words, or the AFP result that it needs."""
+def _french_scores(tumours_mm: list[float], history: History) -> set[int]:
+    """Each French AFP score that the latest AFP allows. Empty without a recent, undisputed one."""
     afp = next(reversed(one_per_day(history.results(Analyte.AFP))), None)
     if afp is None or afp.conflicting or (history.day - afp.date).days > RECENT_DAYS:
-        return "needs a recent AFP"
+        return set()
     ends = {None: [afp.value], "<": [0, afp.value], ">": [afp.value + 1e-6, float("inf")]}
-    scores = {transplant.french_afp_score(tumours_mm, end) for end in ends[afp.comparator]}
+    return {transplant.french_afp_score(tumours_mm, end) for end in ends[afp.comparator]}
+
+
+def _french(tumours_mm: list[float], history: History) -> str:
+    """The French AFP score and its risk group in words, or the AFP result that it needs."""
+    if not (scores := _french_scores(tumours_mm, history)):
+        return "needs a recent AFP"
     if len(scores) > 1:
-        return f"needs an exact AFP, not {afp.text}"
+        return f"needs an exact AFP, not {one_per_day(history.results(Analyte.AFP))[-1].text}"
     (score,) = scores
     return f"{score}, {'low' if score <= transplant.FRENCH_LOW_RISK_UP_TO else 'high'} risk"

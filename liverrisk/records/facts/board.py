@@ -100,8 +100,20 @@ class LesionLine:
 
 
 @dataclass(frozen=True)
+class Presentation:
+    """What the presenter has written about a case."""
+
+    history: str = ""
+    comorbidities: str = ""
+    wishes: str = ""
+
+
+@dataclass(frozen=True)
 class CaseSheet:
-    """One case as the board sees it, in words. No model's suggestion is in it."""
+    """One case as the board sees it, in words.
+
+    No model's suggestion of a feature is in it. What is measured on outlines carries its standing.
+    """
 
     patient_id: str
     name: str
@@ -126,7 +138,16 @@ class CaseSheet:
     response: str = ""
     """The response to the last treatment, by mRECIST."""
     bclc: Bclc | None = None
-    """What `stage` puts into words."""
+    """The stage of the tumour that is viable now, which after treatment is not the one shown."""
+    presentation: Presentation = field(default_factory=Presentation)
+    """With words from the record wherever the presenter has written none."""
+    score_inputs: dict[str, str] = field(default_factory=dict)
+    """What each of the lines in `function` that is a score was worked out from."""
+    portal_evidence: list[str] = field(default_factory=list)
+    lesion_responses: list[str] = field(default_factory=list)
+    """The LI-RADS treatment response of each treated lesion."""
+    remnant: str = ""
+    """The liver that the resection which the board has picked would leave."""
 
 
 @dataclass(frozen=True)
@@ -157,6 +178,9 @@ class CaseNotes:
     decision: Decision | None = None
     seen: CaseSheet | None = None
     """The sheet as it stood when the decision was recorded."""
+    presentation: Presentation = field(default_factory=Presentation)
+    resected_segments: tuple[int, ...] = ()
+    """Those of a resection that the board is weighing."""
 
 
 CASE_JSON = TypeAdapter(CaseNotes)

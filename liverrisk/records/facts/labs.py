@@ -228,7 +228,9 @@ class Lab:
     def text_in(self, units: Units, *, with_unit: bool = True) -> str:
         """The result as a clinic with these units is shown it."""
         unit = self.analyte.unit_in(units) if with_unit else ""
-        return self._text(self.analyte.value_in(units, self.value), unit)
+        value = self.analyte.value_in(units, self.value)
+        # No rule has a cut-off for creatinine, so its conversion needs no third decimal.
+        return self._text(round(value, 2) if self.analyte is Analyte.CREATININE else value, unit)
 
     def _text(self, value: float, unit: str) -> str:
         figure = None

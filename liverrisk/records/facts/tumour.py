@@ -85,6 +85,13 @@ FAVOUR_BENIGNITY = (
 )  # fmt: skip
 
 
+class TreatedDoubt(StrEnum):
+    """Why a reader cannot say outright whether a treated lesion has masslike enhancement."""
+
+    UNCERTAIN = "It is uncertain"
+    NOT_EVALUABLE = "The images cannot show it"
+
+
 @dataclass(frozen=True)
 class Imaged:
     """An observation's link to an outline on a stored CT."""
@@ -96,6 +103,8 @@ class Imaged:
     """What was measured on it, for the LI-RADS assistant to learn from."""
     unaided: Answers | None
     """The reader's answers from before they could see any suggestion."""
+    vessel_distance_mm: float | None = None
+    """From its outline to the nearest large vessel that was outlined inside the liver."""
 
 
 @dataclass(frozen=True)
@@ -115,6 +124,15 @@ class LesionReading:
     category: Lirads | None = None
     path: tuple[str, ...] = ()
     """How the rules reach `category`. A `History` has both as they follow from today's facts."""
+    other_segments: tuple[str, ...] = ()
+    """Those that it reaches into, besides `segment`."""
+    doubt: TreatedDoubt | None = None
+
+    @property
+    def place(self) -> str:
+        """Such as "segment 7" or "segments 7, 8 and 5". Empty if none is given."""
+        *others, last = dict.fromkeys(filter(None, (self.segment, *self.other_segments))) or [""]
+        return f"segments {', '.join(others)} and {last}" if others else last and f"segment {last}"
 
     @property
     def enhancing_mm(self) -> float | None:
@@ -176,6 +194,10 @@ class Therapy(StrEnum):
     RADIOEMBOLISATION = "Radioembolisation"
     RADIOTHERAPY = "Radiotherapy"
     SYSTEMIC = "Systemic therapy"
+
+    @property
+    def is_radiation(self) -> bool:
+        return self in (Therapy.RADIOEMBOLISATION, Therapy.RADIOTHERAPY)
 
     @property
     def weeks_to_imaging(self) -> int:

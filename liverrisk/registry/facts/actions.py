@@ -57,15 +57,18 @@ def _as_row(action: NewAction) -> dict[str, str | None]:
     return {name: None if value is None else str(value) for name, value in values.items()}
 
 
-def bulk_acts(registry: Registry, since: datetime.date) -> list[PastAct]:
-    """The bulk acts from that day on that have not been undone, newest first."""
+def bulk_acts(registry: Registry, since_utc: datetime.datetime) -> list[PastAct]:
+    """The bulk acts from that time on that have not been undone, newest first."""
     found = registry.rows(
-        """SELECT batch_id, bulk_act, date, actor, count(DISTINCT patient_key)
+        """SELECT batch_id, bulk_act, recorded_at, actor, count(DISTINCT patient_key)
            FROM current_actions JOIN batches USING (batch_id)
-           WHERE bulk_act IS NOT NULL AND date >= ? GROUP BY ALL ORDER BY batch_id DESC""",
-        since,
+           WHERE bulk_act IS NOT NULL AND recorded_at >= ? GROUP BY ALL ORDER BY batch_id DESC""",
+        since_utc,
     )
-    return [PastAct(batch_id, BulkAct(act), *rest) for batch_id, act, *rest in found]
+    return [
+        PastAct(batch_id, BulkAct(act), at.replace(tzinfo=datetime.UTC).astimezone().date(), *rest)
+        for batch_id, act, at, *rest in found
+    ]
 
 
 def of_bulk_act(registry: Registry, batch_id: int) -> pd.DataFrame:

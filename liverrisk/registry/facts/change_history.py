@@ -6,6 +6,7 @@ import pandas as pd
 
 from liverrisk.records.facts.labs import Analyte
 from liverrisk.records.facts.patient import DETAILS
+from liverrisk.records.scans.views import Viewpoint
 from liverrisk.registry.database import Registry
 from liverrisk.registry.storage.copying import literal
 
@@ -23,6 +24,7 @@ _DETAIL = _labelled(
     "regexp_replace(field, '^[^:]*:', '')",
 )
 _TEST = _labelled("analyte", {str(each): each.label for each in Analyte}, "'Whole order'")
+_VIEWPOINT = _labelled("viewpoint", {str(each): each.label for each in Viewpoint}, "NULL")
 _DESCRIPTIONS = {
     "details": f"{_DETAIL}, coalesce(value, 'unknown')",
     "labs": f"{_TEST}, raw_value, nullif(raw_unit, ''), nullif(status, 'final'), held_because",
@@ -36,10 +38,10 @@ _DESCRIPTIONS = {
     "actions": """kind, subject, due, left(time::TEXT, 5), place, channel, outcome,
         level_ng_ml || ' ng/mL', text, reason, owner""",
     "treatments": "therapy, note, 'imaging by ' || imaging_due, owner",
-    "cases": "'case at tumour board ' || meeting_id",
+    "cases": "'case for a tumour board'",
     "addenda": "'addendum', text",
     "ct_choices": "'CT', kind",
-    "images": "'image', file_name, viewpoint, CASE WHEN excluded THEN 'excluded' END",
+    "images": f"'image', file_name, {_VIEWPOINT}, CASE WHEN excluded THEN 'excluded' END",
 }
 
 

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 
 from liverrisk.clinical.surveillance.subjects import CLEAR
 from liverrisk.records.facts.findings import Modality, Report, UsCategory
+from liverrisk.records.facts.tumour import Lirads, Therapy
 from liverrisk.records.history import History
 from liverrisk.reports.charts.palette import BLUE, GREY, VERMILION
 from liverrisk.reports.charts.time_chart import Axis, Line, Marker, Panel, Point
@@ -14,7 +15,15 @@ _ULTRASOUND, _CT_OR_MRI, _CARE = 2, 1, 0
 _LANES = {_ULTRASOUND: "US", _CT_OR_MRI: "CT/MRI", _CARE: "Care"}
 _LABELS_ACROSS = 14
 """How many labels fit along a lane without touching."""
-_LONGEST_LABEL = 12
+_SHORT_LABELS: dict[str | None, str] = {
+    None: "?",
+    Lirads.SPREAD: "Spread",
+    Lirads.TREATED: "Treated",
+    Lirads.UNCATEGORISED: "Lesion",
+    Lirads.PROVEN_HCC: "HCC",
+    Therapy.RADIOEMBOLISATION: "TARE",
+    Therapy.SYSTEMIC: "Systemic",
+}
 
 
 def events_panel(history: History, span: timedelta) -> Panel | None:
@@ -41,10 +50,10 @@ def _scan(report: Report) -> Point:
     marker = Marker("circle", 7, GREY)
     if report.category in (UsCategory.US_1, *CLEAR):
         marker = Marker("circle", 7, BLUE)
-    elif report.category:
+    elif report.category not in (None, Lirads.TREATED):
         marker = Marker("diamond", 9, VERMILION)
     lane = _ULTRASOUND if report.modality is Modality.ULTRASOUND else _CT_OR_MRI
-    label = str(report.category or "?")[:_LONGEST_LABEL]
+    label = _SHORT_LABELS.get(report.category, str(report.category))
     return Point(report.date, lane, report.text, marker, label)
 
 
@@ -58,7 +67,7 @@ def _unreported(history: History) -> Iterator[Point]:
 
 def _care(history: History) -> Iterator[Point]:
     def point(day: date, text: str, label: str, marker: Marker) -> Point:
-        return Point(day, _CARE, text, marker, label[:_LONGEST_LABEL])
+        return Point(day, _CARE, text, marker, _SHORT_LABELS.get(label, label))
 
     for given in history.treatments:
         yield point(given.date, given.text, str(given.therapy), Marker("cross", 10, VERMILION))

@@ -244,9 +244,9 @@ def _ending_label(ending: DayMark) -> Settings:
         "showarrow": False,
         "x": ending.day,
         "xanchor": "right",
-        "y": 1,
-        "yref": "paper",
-        "yanchor": "top",
+        "y": 0,
+        "yref": "y domain",
+        "yanchor": "bottom",
     }
 
 

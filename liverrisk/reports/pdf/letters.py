@@ -14,6 +14,7 @@ def letters_pdf(letters: Sequence[str], policy: Policy, *, simulated: bool) -> b
             page.next_page()
         page.paragraph(policy.clinic_name or "Liver clinic", 15, bold=True)
         page.paragraph(policy.clinic_contact, 10, after_mm=12)
-        for line in letter.splitlines():
-            page.paragraph(line, 11, after_mm=0)
+        address_lines = letter.partition("\n\n")[0].count("\n") + 1
+        for place, line in enumerate(letter.splitlines()):
+            page.paragraph(line, 11, after_mm=0, keeps_left=place < address_lines)
     return page.to_bytes()

@@ -63,8 +63,15 @@ def _write_case(page: Page, case: Case, sheet: CaseSheet, image: Callable[[str],
     page.paragraph(sheet.name, 14, bold=True)
     page.paragraph(f"{sheet.identity} · records as of {sheet.as_of}", 8.5, after_mm=2)
     _section(page, "Question", [case.notes.question])
-    _section(page, "History", sheet.history)
-    _section(page, "Liver function", ["; ".join(sheet.function)])
+    told = sheet.presentation
+    _section(page, "History", [told.history, *sheet.history])
+    for heading, text in (("Comorbidities", told.comorbidities), ("Wishes", told.wishes)):
+        if text:
+            _section(page, heading, [text])
+    scores = [". ".join(filter(None, [e, sheet.score_inputs.get(e)])) for e in sheet.function]
+    _section(page, "Liver function", scores)
+    if sheet.portal_evidence:
+        _section(page, "Portal pressure and bilirubin", ["; ".join(sheet.portal_evidence)])
     _section(page, "AFP", ["; ".join(sheet.afp)])
     page.paragraph(sheet.study, 9.5, bold=True)
     if sheet.lesions:
@@ -91,6 +98,8 @@ def _write_case(page: Page, case: Case, sheet: CaseSheet, image: Callable[[str],
         [
             sheet.first_option and f"First option: {sheet.first_option}.",
             sheet.response and f"mRECIST: {sheet.response}",
+            "; ".join(sheet.lesion_responses) and f"LR-TR: {'; '.join(sheet.lesion_responses)}",
+            sheet.remnant,
             criteria,
             "; ".join(sheet.basis),
         ],

@@ -1,9 +1,11 @@
 """The page that every PDF starts from. Text is drawn as it is, never read as markup."""
 
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 from fontTools.ttLib import TTFont
@@ -16,6 +18,8 @@ _MAIN_FONTS = Path(matplotlib.get_data_path()) / "fonts" / "ttf"
 _OTHER_FONTS = sorted(Path(__file__).with_name("fonts").glob("*.tt?"))
 _FORMATS = {Paper.A4: "A4", Paper.LETTER: "Letter"}
 _RIGHT_TO_LEFT = ("R", "AL")
+# In such a script, the groups of a phone number or a date would otherwise run from the right too.
+_FIGURES = re.compile(r"[+(]?[0-9][0-9 ()./:-]*[0-9]")
 
 
 class Page(FPDF):
@@ -31,7 +35,16 @@ class Page(FPDF):
         self.set_margin(margin_mm)
         self._date_order, self._is_simulated = policy.date_order, simulated
         self._other_fonts: list[str] = []
+        self.running_title = ""
+        """What heads each page that is begun from now on, such as whose it is."""
         self.next_page()
+
+    def header(self) -> None:
+        """FPDF calls this as it begins a page, even in the middle of a paragraph."""
+        if self.running_title:
+            shaping = self.text_shaping
+            self.paragraph(self.running_title, 8.5, bold=True, after_mm=2)
+            self.text_shaping = shaping
 
     def next_page(self) -> None:
         """Start a page, marked if its data is simulated."""
@@ -40,13 +53,22 @@ class Page(FPDF):
             self.paragraph("SIMULATED DATA, from the demo clinic", 9, bold=True)
 
     def paragraph(
-        self, text: str, points: float, *, bold: bool = False, after_mm: float = 0.8
+        self,
+        text: str,
+        points: float,
+        *,
+        bold: bool = False,
+        after_mm: float = 0.8,
+        keeps_left: bool = False,
     ) -> None:
-        """Write wrapped text at a font size of `points`, and leave `after_mm` below it."""
+        """Write wrapped text at a font size of `points`, and leave `after_mm` below it.
+
+        A script that reads from the right is set against the right margin, unless it `keeps_left`.
+        """
         self.set_font("text", "B" if bold else "", points)
         text = self._drawable(text)
         self.set_text_shaping(_needs_shaping(text))
-        align = "R" if _reads_from_right(text) else "L"
+        align = "R" if _reads_from_right(text) and not keeps_left else "L"
         self.multi_cell(0, points * 0.47, text, align=align, new_x="LMARGIN", new_y="NEXT")
         self.ln(after_mm)
 
@@ -76,7 +98,20 @@ class Page(FPDF):
                 self.add_font(font.stem, "", font)
                 self._other_fonts.append(font.stem)
                 self.set_fallback_fonts(self._other_fonts, exact_match=False)
+        if _reads_from_right(text):
+            return _FIGURES.sub(
+                "\N{LEFT-TO-RIGHT EMBEDDING}\\g<0>\N{POP DIRECTIONAL FORMATTING}", text
+            )
         return text
+
+    def _render_styled_text_line(self, *arguments: Any, **keywords: Any) -> Any:
+        """Have every line name its font.
+
+        After a line that begins in a fallback font, fpdf2 2.9 is wrong about which font is in
+        force, and draws the next line with another font's letters.
+        """
+        self.current_font_is_set_on_page = False
+        return super()._render_styled_text_line(*arguments, **keywords)
 
     def to_bytes(self) -> bytes:
         """Finish the document, and return the PDF file's bytes."""

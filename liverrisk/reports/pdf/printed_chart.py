@@ -46,7 +46,8 @@ def printed_figure(chart: TimeChart, width_mm: float, height_mm: float) -> Figur
             _draw_mark(plot, chart.ending, "solid")
     if chart.ending:
         _label_mark(plots[0], chart.ending)
-    figure.legend(fontsize=_LABEL_POINTS, ncols=6, loc="outside lower left", frameon=False)
+    if any(line.in_legend for panel in chart.panels for line in panel.lines):
+        figure.legend(fontsize=_LABEL_POINTS, ncols=6, loc="outside lower left", frameon=False)
     locator = AutoDateLocator()  # type: ignore[no-untyped-call]
     plots[0].xaxis.set_major_locator(locator)
     plots[0].xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]

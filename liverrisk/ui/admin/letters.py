@@ -58,6 +58,10 @@ def _show_template(clinic: Clinic, examination: Examination, language: str) -> N
                 )
         template = Template(**parts)
         with example:
+            english = letters.template(examination, ENGLISH)
+            same = [TEMPLATE_LABELS[e] for e in parts if parts[e] == getattr(english, e)]
+            if same and language != ENGLISH and (saved or form.is_edited):
+                st.warning(plain(f"Still in English: {'; '.join(same)}."))
             st.markdown("**An example, with a booking**")
             with st.container(border=True, key="example-letter"), showing_refusals():
                 st.text(letters.example(template, language, clinic.today))

@@ -9,6 +9,7 @@ import streamlit as st
 
 from liverrisk.clinical.endpoints import DEFINITE
 from liverrisk.clinical.surveillance.steps import months_after
+from liverrisk.clinical.tumour.resection import Resection
 from liverrisk.clinical.tumour.stage import stage_of
 from liverrisk.records.facts.board import (
     NEEDS_NO_TASK,
@@ -17,16 +18,25 @@ from liverrisk.records.facts.board import (
     CaseSheet,
     Decision,
     LiverFunction,
+    Presentation,
     Task,
 )
 from liverrisk.records.facts.tumour import Appearance, Therapy
 from liverrisk.records.history import History
+from liverrisk.records.standing import CannotAssess
 from liverrisk.ui import forms
 from liverrisk.ui.common.markdown import plain
 from liverrisk.ui.forms import Form
+from liverrisk.workflows.board.background import last_written, presented
 from liverrisk.workflows.board.case_sheet import latest_reading, proposed_staging, why_not_stageable
 from liverrisk.workflows.board.meetings import FURTHEST_ACTION_MONTHS, Board
+from liverrisk.workflows.board.remnant import remnant_text, segment_volumes
 
+_PRESENTED = {
+    "history": "Short history",
+    "comorbidities": "Comorbidities",
+    "wishes": "The patient's wishes",
+}
 _PLANS = (
     *map(str, Therapy),
     "Transplant assessment",
@@ -40,6 +50,16 @@ _PLANS = (
 def staging_dialog(board: Board, case: Case) -> None:
     """Open the dialog that confirms a case's stage, from its lesions and the patient's fitness."""
     forms.dialog("Staging", _staging, board, case, board.history(case))
+
+
+def presentation_dialog(board: Board, case: Case) -> None:
+    """Open the dialog for a case's short history, comorbidities and the patient's wishes."""
+    forms.dialog("History and wishes", _presentation, board, case, board.history(case))
+
+
+def resection_dialog(board: Board, case: Case) -> None:
+    """Open the dialog that picks a resection, and shows the liver that it would leave."""
+    forms.dialog("Resection", _resection, board, case, board.history(case))
 
 
 def decision_dialog(board: Board, case: Case, shown: CaseSheet) -> None:
@@ -58,6 +78,49 @@ def addendum_dialog(board: Board, case: Case) -> None:
 def removal_dialog(board: Board, case: Case) -> None:
     """Open the dialog that removes a case from the agenda, discarding its staging and decision."""
     forms.dialog("Remove from the agenda", _removal, board, case)
+
+
+def _presentation(form: Form, board: Board, case: Case, history: History) -> None:
+    written, from_record = case.notes.presentation, presented(history, Presentation())
+    st.markdown(f"**{plain(case.patient_id)}**: {plain(case.notes.question)}")
+    if written == Presentation() and (written := last_written(history)) != Presentation():
+        st.caption("These are from the patient's last case. Check that they still hold.")
+    start = presented(history, written)
+    typed = {
+        name: form.text(label, getattr(start, name), multiline=True, height=80)
+        for name, label in _PRESENTED.items()
+    }
+    # Words that are still the record's own go on following the record.
+    own = {name: text for name, text in typed.items() if text != getattr(from_record, name)}
+    form.submit("Save", lambda: board.present(case, Presentation(**own)), "Saved.")
+
+
+def _resection(form: Form, board: Board, case: Case, history: History) -> None:
+    volumes, saved = segment_volumes(board.registry, history), case.notes.resected_segments
+    if isinstance(volumes, CannotAssess):
+        st.info(plain(f"No remnant can be given. {volumes.reason}"))
+    else:
+        named = form.select(
+            "Start from",
+            {each: each.capitalize() for each in Resection},
+            next((each for each in Resection if each.segments == saved), None),
+            placeholder="A named resection",
+        )
+        removed = form.several(
+            "Segments that are removed",
+            {number: f"{number}: {each.whole_ml:,.0f} mL" for number, each in volumes.items()},
+            named.segments if named else saved,
+            name=f"segments of {named}",
+        )
+        if removed:
+            st.markdown(plain(remnant_text(board.registry, history, removed)))
+        else:
+            form.problem("Segments that are removed", "choose at least one.")
+        form.submit(
+            "Show it on the case", lambda: board.weigh_resection(case, removed), "Resection saved."
+        )
+    if saved:
+        form.action("Remove it from the case", lambda: board.weigh_resection(case, ()), "Removed.")
 
 
 def _staging(form: Form, board: Board, case: Case, history: History) -> None:
@@ -94,6 +157,8 @@ def _staging(form: Form, board: Board, case: Case, history: History) -> None:
             name: form.choice(label, [True, False], getattr(start, name))
             for name, label in STAGING_QUESTIONS.items()
         }
+    evidence = "; ".join(form.seen(lambda: board.sheet(case), "sheet").portal_evidence)
+    st.caption(plain(f"On portal pressure and bilirubin: {evidence or 'nothing is recorded'}."))
     staging = replace(
         start, counted=counted, function=function, performance_status=status, **answers
     )

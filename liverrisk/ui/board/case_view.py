@@ -16,18 +16,30 @@ def show_case(clinic: Clinic, case: Case, sheet: CaseSheet) -> None:
         with st.container(gap="xsmall"):
             st.header(plain(sheet.name), anchor=False)
             st.markdown(f"{plain(sheet.identity)}  \n:blue[**{plain(case.notes.question)}**]")
-        patient, tumour, stage = st.columns([3, 4.4, 3], border=True, gap="xsmall")
+        patient, tumour, stage = st.columns([3.6, 4, 3], border=True, gap="xsmall")
         with patient:
-            for heading, lines in (
-                ("History", sheet.history),
-                ("Liver function", sheet.function),
-                ("AFP", sheet.afp),
-            ):
-                _lines(heading, lines)
+            _show_patient(sheet)
         with tumour:
             _show_findings(clinic, sheet)
         with stage:
             _show_stage(case, sheet)
+
+
+def _show_patient(sheet: CaseSheet) -> None:
+    told = sheet.presentation
+    st.markdown("  \n".join(["**History**", plain(told.history), *map(_small, sheet.history)]))
+    for heading, text in (("Comorbidities", told.comorbidities), ("Wishes", told.wishes)):
+        st.markdown(f"**{heading}** {plain(text or 'None recorded')}")
+    scores = [
+        line
+        for each in sheet.function
+        for line in (plain(each), _small(sheet.score_inputs.get(each)))
+    ]
+    st.markdown("  \n".join(filter(None, ["**Liver function**", *scores])))
+
+
+def _small(text: str | None) -> str:
+    return f":small[:gray[{plain(text)}]]" if text else ""
 
 
 def _lines(heading: str, lines: list[str]) -> None:
@@ -50,12 +62,17 @@ def _show_findings(clinic: Clinic, sheet: CaseSheet) -> None:
         if len(sheet.lesions) <= _MOST_LESIONS:
             line += f"  \n:small[:gray[{plain(each.why)}]]"
         st.markdown(line)
+    if sheet.remnant:
+        _lines("Remnant", [sheet.remnant])
+    _lines("AFP", [" → ".join(sheet.afp)] if sheet.afp else [])
 
 
 def _show_stage(case: Case, sheet: CaseSheet) -> None:
     st.subheader(plain(sheet.stage), anchor=False)
     if sheet.response:
         st.markdown(f"mRECIST: **{plain(sheet.response)}**")
+    if sheet.lesion_responses:
+        st.markdown(f"LR-TR: **{plain('; '.join(sheet.lesion_responses))}**")
     if sheet.first_option:
         _lines("First option", [sheet.first_option])
     if sheet.criteria:
@@ -66,6 +83,8 @@ def _show_stage(case: Case, sheet: CaseSheet) -> None:
         )
     if sheet.basis:
         st.markdown(f":small[:gray[{plain('; '.join(sheet.basis))}]]")
+    if sheet.portal_evidence:
+        st.markdown(f"**Portal pressure**  \n{_small('; '.join(sheet.portal_evidence))}")
     if sheet.lacks:
         st.markdown(
             "  \n".join([":orange[**Lacks**]", *(f":small[{plain(each)}]" for each in sheet.lacks)])

@@ -161,10 +161,12 @@ def show_presentation(clinic: Clinic, board: Board) -> None:
     if not (cases := board.cases()):
         st.markdown("The agenda is empty.")
         return
-    is_staging = is_deciding = False
+    is_editing = is_resecting = is_staging = is_deciding = False
     with st.bottom.container(horizontal=True, vertical_alignment="center"):
         case = _presented(board, cases)
         if _is_editable(board):
+            is_editing = st.button("History and wishes", key=_key("edit", board, case.patient_id))
+            is_resecting = st.button("Resection", key=_key("resection", board, case.patient_id))
             is_staging = st.button("Staging", key=_key("staging", board, case.patient_id))
             is_deciding = st.button(
                 "Decision", key=_key("decision", board, case.patient_id), type="primary"
@@ -177,7 +179,11 @@ def show_presentation(clinic: Clinic, board: Board) -> None:
     if why := board.why_outdated(case, sheet):
         st.warning(f"The {why}. Save the decision again before the minutes are signed.")
     show_case(clinic, case, sheet)
-    if is_staging:
+    if is_editing:
+        case_forms.presentation_dialog(board, case)
+    elif is_resecting:
+        case_forms.resection_dialog(board, case)
+    elif is_staging:
         case_forms.staging_dialog(board, case)
     elif is_deciding:
         case_forms.decision_dialog(board, case, sheet)
@@ -209,9 +215,28 @@ def show_minutes(clinic: Clinic, board: Board) -> None:
     for case in cases:
         with st.container(border=True, gap="xsmall"):
             show_decision(case)
-            if clinic.may_record and st.button("Add an addendum", key=f"addendum {case.fact_id}"):
-                case_forms.addendum_dialog(board, case)
-    download("Minutes", partial(board.as_pdf, minutes=True), "minutes.pdf", _ids(cases))
+            if clinic.may_record and meeting.signed_by:
+                _show_afterwards(board, case)
+    with st.container(horizontal=True):
+        download("Minutes", partial(board.as_pdf, minutes=True), "minutes.pdf", _ids(cases))
+        if meeting.signed_by and cases:
+            letters = partial(board.outcome_letters, cases)
+            download("All outcome letters", letters, "outcome-letters.pdf", _ids(cases))
+
+
+def _show_afterwards(board: Board, case: Case) -> None:
+    """Draw a signed case's buttons: for an addendum, and for its outcome letter."""
+    with st.container(horizontal=True):
+        is_adding = st.button("Add an addendum", key=f"addendum {case.fact_id}")
+        download(
+            "Outcome letter",
+            partial(board.outcome_letters, [case]),
+            "outcome-letter.pdf",
+            [case.patient_id],
+            key=f"outcome letter {case.fact_id}",
+        )
+    if is_adding:
+        case_forms.addendum_dialog(board, case)
 
 
 def _unsigned_minutes(form: Form, board: Board, cases: list[Case]) -> None:

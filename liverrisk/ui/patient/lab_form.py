@@ -14,18 +14,31 @@ from liverrisk.records.facts.labs import (
     Analyte,
     Interpretation,
     Lab,
+    format_result,
 )
 from liverrisk.ui.forms import Form
 
 TypedResults = tuple[tuple[Analyte, str, str], ...]
 """For each result, its test, its value as typed, and its unit."""
 _POWERS = {"10^9/L": "×10⁹/L", "10^3/µL": "×10³/µL", "10^4/µL": "×10⁴/µL"}
+_US_UNITS = {
+    (Analyte.PLATELETS, Units.US): "10^3/µL",
+    **{
+        (each, Units.US): each.unit_in(Units.US)
+        for each in (
+            Analyte.ALBUMIN,
+            Analyte.BILIRUBIN,
+            Analyte.DIRECT_BILIRUBIN,
+            Analyte.CREATININE,
+        )
+    },
+}
 _SEROLOGY_WORDS = [Interpretation.POSITIVE, Interpretation.NEGATIVE, Interpretation.EQUIVOCAL]
 
 
-def result_fields(form: Form) -> TypedResults:
+def result_fields(form: Form, shown_in: Units) -> TypedResults:
     """Draw the fields of every test, and return the results of those that are filled."""
-    results = _quantities(form, BLOOD_TESTS)
+    results = _quantities(form, BLOOD_TESTS, shown_in)
     st.caption("FibroScan. Give the IQR in kPa or as a percentage of the median.")
     results += _quantities(form, ELASTOGRAPHY)
     with st.expander("Hepatitis B, C and D"):
@@ -45,20 +58,32 @@ def correction_fields(form: Form, earlier: Lab, shown_in: Units) -> TypedResults
         word = form.select(analyte.label, _SEROLOGY_WORDS, earlier.interpretation, required=True)
         return ((analyte, str(word), ""),)
     written, units = earlier.text, list(FACTORS[analyte])
-    start = analyte.unit_in(shown_in) if analyte.unit_in(shown_in) in units else units[0]
+    start = _US_UNITS.get((analyte, shown_in), units[0])
+    exact = written
     if earlier.has_number:
-        figure = f"{earlier.comparator or ''}{analyte.value_in(shown_in, earlier.value):.10g}"
-        written = f"{earlier.interpretation or ''} {figure}".strip()
+        figures = (
+            format_result(analyte.value_in(shown_in, earlier.value)).replace(",", ""),
+            f"{earlier.value:.10g}",
+        )
+        written, exact = (
+            f"{earlier.interpretation or ''} {earlier.comparator or ''}{each}".strip()
+            for each in figures
+        )
     with st.container(horizontal=True):
         value = form.text(analyte.label, written, required=True)
         unit = form.select("Unit", _labelled(units), start, required=True) if any(units) else ""
+    if (value, unit or "") == (written, start):  # Its rounding on screen is no correction.
+        return ((analyte, exact, units[0]),)
     return ((analyte, value, unit or ""),)
 
 
-def _quantities(form: Form, analytes: Iterable[Analyte]) -> TypedResults:
+def _quantities(
+    form: Form, analytes: Iterable[Analyte], shown_in: Units = Units.SI
+) -> TypedResults:
     """Draw a value and a unit for each test, and return the results of those that are filled.
 
-    Where a test has several units, none is preselected: a default would be a guess.
+    Where a test has several units, one is preselected only if the clinic has chosen US units.
+    SI is what a clinic has before it chooses, and so would be a guess.
     """
     results = []
     with st.grid(4, min_column_width=280):
@@ -73,7 +98,7 @@ def _quantities(form: Form, analytes: Iterable[Analyte]) -> TypedResults:
                 unit = form.select(
                     f"{analyte.label} unit",
                     _labelled(units),
-                    units[0] if len(units) == 1 else None,
+                    units[0] if len(units) == 1 else _US_UNITS.get((analyte, shown_in)),
                     required=any(map(str.isdigit, value)),
                     placeholder="Unit",
                     disabled=len(units) == 1,

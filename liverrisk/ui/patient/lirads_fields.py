@@ -21,6 +21,7 @@ from liverrisk.records.facts.tumour import (
     Feature,
     LesionReading,
     Reading,
+    TreatedDoubt,
 )
 from liverrisk.records.history import History
 from liverrisk.records.scans.ct import Outline
@@ -191,14 +192,16 @@ def _heading(form: Form, row: _Row) -> int:
     report, lesion = row.elsewhere.report, row.elsewhere.lesion
     seen = f"{lesion.size_mm:g} mm, {lesion.category or 'benign'}, on {report.date}"
     note = f"was {seen}" if row.is_followed else f"is {seen}. If it is here too, describe it"
-    st.markdown(f"**Observation {row.number}** :gray[{note}]", width="content")
+    st.markdown(f"**Observation {row.number}** :gray[{plain(note)}]", width="content")
     return row.number
 
 
 def _findings(form: Form, row: _Row, number: int, outlines: Outlines) -> LesionReading | None:
     """Draw and return an observation's appearance, size and features; `None` with no appearance."""
-    segment = row.elsewhere.lesion.segment if row.elsewhere else None
-    start = row.saved or LesionReading(number, Appearance.MAJOR_FEATURES, None, {}, segment)
+    start = row.saved or LesionReading(number, Appearance.MAJOR_FEATURES, None, {})
+    if row.elsewhere and not row.saved:
+        was = row.elsewhere.lesion
+        start = replace(start, segment=was.segment, other_segments=was.other_segments)
     may_be_gone = row.is_followed or start.appearance is Appearance.GONE
     with st.container(horizontal=True):
         appearance = form.select(
@@ -236,13 +239,25 @@ def _findings(form: Form, row: _Row, number: int, outlines: Outlines) -> LesionR
             placeholder="Not given",
             width=140,
         )
+        reached = start.other_segments
+        if outline and not row.saved:
+            reached = tuple(map(str, outline.segments))
+        other_segments = form.several(
+            "Also in segments",
+            [str(each) for each in range(1, 9)],
+            [each for each in reached if each != (segment or "")[:1]],
+            name=f"{row.name} other segments",
+            placeholder="None",
+            width=260,
+        )
     if appearance is None:
         return None
     suggestion = outlines.suggested.get(outline.number) if outline else None
     answers = start.features or (suggestion.answers if suggestion else {})
     features = _major_features(form, row, answers) if appearance in lirads.BY_TABLE else {}
     with st.container(horizontal=True):
-        viable_mm = _viable_mm(form, row, appearance, size_mm)
+        doubt = _doubt(form, row) if appearance is Appearance.TREATED else None
+        viable_mm = _viable_mm(form, row, appearance, size_mm, doubt)
         ancillary = _ancillary_features(form, row, appearance)
     return LesionReading(
         number=number,
@@ -253,6 +268,8 @@ def _findings(form: Form, row: _Row, number: int, outlines: Outlines) -> LesionR
         ancillary=ancillary,
         viable_mm=viable_mm,
         imaged=start.imaged,
+        other_segments=tuple(each for each in other_segments if each != (segment or "")[:1]),
+        doubt=doubt,
     )
 
 
@@ -286,11 +303,22 @@ def _major_features(form: Form, row: _Row, start: Answers) -> Answers:
     return {feature: answer for feature, answer in answers.items() if answer}
 
 
+def _doubt(form: Form, row: _Row) -> TreatedDoubt | None:
+    return form.select(
+        "Any doubt about masslike enhancement",
+        list(TreatedDoubt),
+        row.saved.doubt if row.saved else None,
+        name=f"{row.name} doubt",
+        placeholder="None",
+        width=280,
+    )
+
+
 def _viable_mm(
-    form: Form, row: _Row, appearance: Appearance, size_mm: float | None
+    form: Form, row: _Row, appearance: Appearance, size_mm: float | None, doubt: TreatedDoubt | None
 ) -> float | None:
     """Draw the field for the diameter that still enhances, for mRECIST, where it applies."""
-    if appearance in (*_BENIGN, Appearance.DEGRADED):
+    if appearance in (*_BENIGN, Appearance.DEGRADED) or doubt is TreatedDoubt.NOT_EVALUABLE:
         return None
     return form.number(
         "Still enhancing (mm)" if appearance is Appearance.TREATED else "Enhancing part (mm)",
@@ -298,7 +326,7 @@ def _viable_mm(
         low=0,
         high=size_mm or LARGEST_MM,
         name=f"{row.name} viable",
-        required=appearance in lirads_reading.NEED_VIABLE_SIZE,
+        required=lirads_reading.needs_viable_size(appearance, doubt),
         help="Its longest arterially enhancing diameter, for mRECIST, or 0. With APHE, it is the "
         "whole unless you give another.",
         width=200,

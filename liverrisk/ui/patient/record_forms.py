@@ -165,7 +165,8 @@ def _diagnostic(form: Form, visit: _Visit, earlier: Report | None) -> Save:
 
 
 def _results(form: Form, visit: _Visit, earlier: Lab | None) -> Save:
-    typed = correction_fields(form, earlier, visit.clinic.units) if earlier else result_fields(form)
+    units = visit.clinic.units
+    typed = correction_fields(form, earlier, units) if earlier else result_fields(form, units)
     return lambda recorder: recorder.results(visit.day, typed)
 
 

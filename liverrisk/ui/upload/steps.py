@@ -29,7 +29,7 @@ def show_upload(clinic: Clinic) -> None:
         choices = _ask_about_all(clinic, form, draft)
         show_files(draft)
         with st.expander("Type lab results"):
-            typed = result_fields(form)
+            typed = result_fields(form, clinic.units)
         draft.has_typed_results = bool(typed)
 
         saving.show_receipt(draft)

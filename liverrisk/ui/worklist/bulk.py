@@ -57,7 +57,7 @@ def _letters(form: Form, bulk: Bulk, selected: list[Selected]) -> None:
         if each.patient.language and language_name(each.patient.language) != letter.language
     ]
     if untranslated:
-        st.warning(plain(f"In English, for want of a template in their own: {_ids(untranslated)}."))
+        st.warning(plain(f"In English, as their language has no template: {_ids(untranslated)}."))
     if unaddressed := [each for each in wanted if not each.patient.address]:
         st.warning(plain(f"No address is recorded for {_ids(unaddressed)}."))
     if not letters.policy.clinic_contact:
@@ -78,7 +78,7 @@ def _letters(form: Form, bulk: Bulk, selected: list[Selected]) -> None:
 
 def _owner(form: Form, bulk: Bulk, selected: list[Selected]) -> None:
     owner = form.select(
-        "Who looks after their recall",
+        "Owner",
         browsing.owners(bulk.registry),
         required=True,
         accept_new_options=True,
@@ -95,7 +95,7 @@ def _owner(form: Form, bulk: Bulk, selected: list[Selected]) -> None:
 
 def _contacts(form: Form, bulk: Bulk, selected: list[Selected]) -> None:
     if wanted := _leave_out(selected, Selected.why_not_contacted):
-        contact = contact_fields(form)
+        contact = contact_fields(form, bulk.today)
         form.submit(
             f"Log {counted(len(wanted), 'contact')}",
             partial(_then_deselect, bulk.log_contacts, selected, contact),

@@ -221,18 +221,21 @@ def _letter(clinic: Clinic, history: History, step: Step) -> bytes:
     return letters.as_pdf([letters.letter(history.patient, step, clinic.today).text])
 
 
-def contact_fields(form: Form) -> Contact | None:
+def contact_fields(form: Form, today: date) -> Contact | None:
     """Draw the fields of an attempt at contact, and return it if they are complete."""
     channel = form.choice("How", list(Channel), Channel.PHONE, required=True)
     outcome = form.choice("What came of it", list(ContactOutcome), required=True)
-    note = form.text("Note")
-    return Contact(channel, outcome, note) if channel and outcome else None
+    with st.container(horizontal=True):
+        earliest = months_after(today, -1)
+        day = form.day("On", today, earliest=earliest, latest=today, required=True, width=200)
+        note = form.text("Note")
+    return Contact(channel, outcome, note, day) if channel and outcome else None
 
 
 def _contact(form: Form, target: _Target) -> None:
     for attempt in target.step.attempts:
         st.text(as_shown(f"{attempt.date} · {attempt.actor} · {attempt.contact_text}"))
-    contact = contact_fields(form)
+    contact = contact_fields(form, target.clinic.today)
 
     def save() -> None:
         assert contact

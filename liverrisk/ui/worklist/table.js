@@ -1,11 +1,11 @@
 // Draws the rows that `table.py` sends. The selection outlasts sorting, paging and filtering.
-const selections = new Map();
+const selections = (window.liverRiskSelections ??= new Map());
 
-export default ({ data, key, parentElement, setTriggerValue }) => {
-  if (selections.get(key)?.id !== data.selection_id) {
-    selections.set(key, { id: data.selection_id, keys: new Set(), count: "" });
+export default ({ data, parentElement, setTriggerValue }) => {
+  if (selections.get(data.name)?.id !== data.selection_id) {
+    selections.set(data.name, { id: data.selection_id, keys: new Set(), count: "" });
   }
-  const selection = selections.get(key);
+  const selection = selections.get(data.name);
   const selected = selection.keys;
   const canAct = data.buttons.length > 0;
   const press = (what) => () => setTriggerValue("pressed", what);
@@ -112,7 +112,7 @@ export default ({ data, key, parentElement, setTriggerValue }) => {
     ...Object.entries(row.figures).map(([className, [main, small]]) => make(
       "td", { className }, make("span", {}, main), make("small", {}, small),
     )),
-    canAct && make("td", {}, row.step_key && make("button", {
+    canAct && make("td", { className: "last" }, row.step_key && make("button", {
       id: `act ${row.key}`,
       className: "act",
       title: `For ${row.patient_id}`,

@@ -42,6 +42,7 @@ def show_table(
     {"sort": heading} and {"bulk": button, "rows": keys}.
     """
     data = {
+        "name": key,
         "columns": list(Column),
         "sorted_by": order.column,
         "is_reversed": order.is_reversed,
@@ -62,7 +63,7 @@ def _cells(row: Any, today: date) -> dict[str, object]:
 
     risk = [risk_cell(row), row.risk_standing]
     if not risk[0]:
-        risk = ["No current figure", as_shown(row.last_amap or "")]
+        risk = ["No figure", as_shown(row.last_amap or "")]
     attempts = counted(row.contacts, "attempt") if row.contacts > 1 else None
     contact = "; ".join(filter(None, [row.last_contact_text, attempts]))
     return {

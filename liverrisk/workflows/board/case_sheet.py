@@ -4,17 +4,20 @@ from dataclasses import dataclass
 
 from liverrisk.clinical.endpoints import date_of_hcc, has_died, is_hcc_undated, recorded_hcc
 from liverrisk.clinical.scores.catalogue import all_scores
+from liverrisk.clinical.scores.elastography import BAVENO
 from liverrisk.clinical.surveillance.afp import one_per_day
 from liverrisk.clinical.surveillance.scans import scans_of, unlisted_study
 from liverrisk.clinical.tumour import lirads
 from liverrisk.clinical.tumour.mrecist import Assessment, is_tumour, response_to_treatment, stagings
 from liverrisk.clinical.tumour.referrals import Referral, reasons_for_board
 from liverrisk.clinical.tumour.stage import RECENT_DAYS, Stage, stage_of
+from liverrisk.clinical.tumour.treatment_response import lesion_responses
 from liverrisk.records.facts.board import (
     STAGING_QUESTIONS,
     CaseSheet,
     KeyImage,
     LesionLine,
+    Presentation,
     Staging,
 )
 from liverrisk.records.facts.findings import Event, Report
@@ -22,7 +25,8 @@ from liverrisk.records.facts.labs import Analyte
 from liverrisk.records.facts.tumour import Appearance, LesionReading, Lirads, Reading
 from liverrisk.records.history import History
 from liverrisk.records.policy import Policy
-from liverrisk.records.standing import CannotAssess
+from liverrisk.records.standing import CannotAssess, Standing
+from liverrisk.workflows.board.background import portal_evidence, presented, score_inputs
 from liverrisk.workflows.patient.cautions import result_text
 from liverrisk.workflows.patient.lirads_reading import unmentioned_observations
 from liverrisk.workflows.patient.summary import identity
@@ -136,9 +140,7 @@ def sheet_of(history: History, policy: Policy, staging: Staging | None) -> CaseS
         lacks.append(f"One AFP for {afp[-1].date}: its results disagree")
     function = [scores[key] for key in _FUNCTION_SCORES if scores[key].applies]
     lacks += [f"{each.rule.name}. {each.reason}" for each in function[:1] if not each.result]
-    others = [
-        lab for each in (Analyte.BILIRUBIN, Analyte.PLATELETS) for lab in history.results(each)[-1:]
-    ]
+    lines = {f"{each.rule.name}: {each.text_with_group}": each for each in function}
     reading = study.reading or Reading()
     stage = stage_of(reading, study.staging, history) if study.staging else Stage()
     response = response_to_treatment(history) if study.reading else None
@@ -148,11 +150,7 @@ def sheet_of(history: History, policy: Policy, staging: Staging | None) -> CaseS
         identity=identity(history),
         as_of=history.day,
         history=_story(history),
-        function=[f"{each.rule.name}: {each.text_with_group}" for each in function]
-        + [
-            f"{lab.analyte.label}: {result_text(history, lab, policy.units)} ({lab.date})"
-            for lab in others
-        ],
+        function=list(lines),
         afp=[f"{lab.date}: {result_text(history, lab)}" for lab in afp[-_MOST_AFP:]],
         study=study.title,
         lesions=[lesion_line(each, history, study.staging) for each in reading.lesions],
@@ -163,10 +161,17 @@ def sheet_of(history: History, policy: Policy, staging: Staging | None) -> CaseS
         criteria=stage.criteria,
         lacks=[*lacks, *stage.lacks],
         findings=[each.label for each in reasons_for_board(history, policy)],
-        basis=_basis(study.staging) if study.staging else [],
+        basis=list(filter(None, [*_basis(study.staging), stage.note])) if study.staging else [],
         reading_id=latest[0].fact_id if latest else None,
         alive=not has_died(history),
         response=response_text(response) if response else "",
+        presentation=presented(history, Presentation()),
+        score_inputs={line: score_inputs(each, policy.units) for line, each in lines.items()},
+        portal_evidence=portal_evidence(history, scores[BAVENO.key], policy.units),
+        lesion_responses=[
+            f"Lesion {number}: {said}"
+            for number, said in (lesion_responses(history) if study.reading else {}).items()
+        ],
     )
 
 
@@ -232,12 +237,20 @@ def lesion_line(
     before = sizes[-1:] if lesion.appearance is Appearance.GONE else sizes[-2:-1]
     size = f"{lesion.size_mm:g} mm" if lesion.size_mm else "–"
     return LesionLine(
-        lesion=f"{lesion.number}" + (f", segment {lesion.segment}" if lesion.segment else ""),
+        lesion=", ".join(filter(None, [str(lesion.number), lesion.place])),
         size=size + "".join(f" (was {mm:g} on {day})" for day, mm in before),
         category=str(lesion.category or "–"),
-        why=" → ".join(lesion.path),
+        why=" → ".join(lesion.path) + _nearest_vessel(lesion),
         counted=lesion.number in staging.counted if staging else None,
     )
+
+
+def _nearest_vessel(lesion: LesionReading) -> str:
+    """A sentence to append on the gap to a large vessel, if that was measured."""
+    if lesion.imaged is None or (gap_mm := lesion.imaged.vessel_distance_mm) is None:
+        return ""
+    near = f"is {gap_mm:.0f} mm from" if gap_mm >= 1 else "touches"
+    return f". Its outline {near} a large vessel in the liver ({Standing.MEASURED})."
 
 
 def _basis(staging: Staging) -> list[str]:

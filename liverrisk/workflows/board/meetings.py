@@ -1,8 +1,8 @@
 """Run a tumour board: fill its agenda, record what it decides, and sign the minutes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from datetime import date
 
 import pandas as pd
@@ -22,26 +22,31 @@ from liverrisk.records.facts.board import (
     CaseSheet,
     Decision,
     Meeting,
+    Presentation,
     Staging,
     Task,
 )
 from liverrisk.records.facts.findings import Event
 from liverrisk.records.facts.labs import Analyte
 from liverrisk.records.history import History
+from liverrisk.records.scans.ct import SEGMENTS
 from liverrisk.registry.database import Batch, Registry
 from liverrisk.registry.facts import board, loading, writing
+from liverrisk.workflows.board.background import presented
 from liverrisk.workflows.board.case_sheet import (
     latest_reading,
     sheet_of,
     was_staged_on,
     why_not_stageable,
 )
+from liverrisk.workflows.board.remnant import remnant_text
 from liverrisk.workflows.board.worklist_actions import assign_task, record_decision
 from liverrisk.workflows.patient.corrections import required_text
 from liverrisk.workflows.patients import history_of, key_of
 from liverrisk.workflows.policy import policy_of
 
 FURTHEST_ACTION_MONTHS = 24
+_LONGEST_PRESENTED = 600
 
 
 def create_meeting(registry: Registry, actor: Actor, day: date | None, title: str) -> int:
@@ -87,7 +92,13 @@ class Board:
             return case.notes.seen
         history = self.history(case)
         sheet = sheet_of(history, policy_of(self.registry), case.notes.staging)
-        return replace(sheet, lacks=[*sheet.lacks, *_held_results(self.registry, history)])
+        removed = case.notes.resected_segments
+        return replace(
+            sheet,
+            lacks=[*sheet.lacks, *_held_results(self.registry, history)],
+            presentation=presented(history, case.notes.presentation),
+            remnant=remnant_text(self.registry, history, removed) if removed else "",
+        )
 
     def as_pdf(self, *, minutes: bool) -> bytes:
         """Every case's sheet as one PDF: the minutes if `minutes` is true, or else the agenda."""
@@ -106,6 +117,17 @@ class Board:
             minutes=minutes,
             simulated=self.registry.simulated,
         )
+
+    def outcome_letters(self, cases: list[Case]) -> bytes:
+        """A PDF with a letter to the doctors of each of these patients, from the signed minutes."""
+        from liverrisk.reports.pdf.outcome_letters import outcome_letters_pdf
+
+        if not self.meeting.signed_by:
+            raise RefusedError("The minutes are not signed yet.")
+        wanted = {case.patient_id for case in cases}
+        now = [case for case in self.cases() if case.patient_id in wanted]
+        policy = policy_of(self.registry)
+        return outcome_letters_pdf(self.meeting, now, policy, simulated=self.registry.simulated)
 
     def with_details(self, day: date | None, title: str, attendees: str) -> "Board":
         """This meeting as it would be with these details. Nothing is saved."""
@@ -177,6 +199,29 @@ class Board:
             )
         with self._batch("Staging confirmed") as batch:
             board.change_case(batch, case, replace(case.notes, staging=staging))
+
+    def present(self, case: Case, written: Presentation) -> None:
+        """Save the presenter's history, comorbidities and the patient's wishes.
+
+        They are no finding, so a decision that is already saved stands, and takes them in.
+        """
+        if max(map(len, astuple(written))) > _LONGEST_PRESENTED:
+            raise RefusedError(
+                f"Keep each to {_LONGEST_PRESENTED:,} characters, to fit the screen."
+            )
+        seen = case.notes.seen
+        if seen:
+            seen = replace(seen, presentation=presented(self.history(case), written))
+        with self._batch("Case edited") as batch:
+            board.change_case(batch, case, replace(case.notes, presentation=written, seen=seen))
+
+    def weigh_resection(self, case: Case, segments: Collection[int]) -> None:
+        """Save the segments of the resection whose remnant the case shows. None takes it off."""
+        if not set(segments) < set(SEGMENTS):
+            raise RefusedError("Choose from segments 1 to 8, and leave at least one.")
+        notes = replace(case.notes, resected_segments=tuple(sorted(segments)))
+        with self._batch("Resection weighed") as batch:
+            board.change_case(batch, case, notes)
 
     def decide(self, case: Case, decision: Decision, shown: CaseSheet | None = None) -> None:
         """Save the board's decision on a case, with the sheet on which it was made.
@@ -328,4 +373,4 @@ def _substance(sheet: CaseSheet) -> tuple[object, ...]:
     A later lab result leaves a decision standing. A new scan or stage does not.
     """
     findings = (sheet.study, sheet.reading_id, sheet.lesions, sheet.findings, sheet.alive)
-    return *findings, sheet.stage, sheet.basis, sheet.response
+    return *findings, sheet.stage, sheet.basis, sheet.response, sheet.remnant

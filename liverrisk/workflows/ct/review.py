@@ -273,7 +273,7 @@ class OpenStudy:
             )
             for phase in shown or [self.analysis.reference]
         }
-        return Imaged(outline.centre_mm, images, outline.signs, unaided)
+        return Imaged(outline.centre_mm, images, outline.signs, unaided, outline.vessel_distance_mm)
 
     def _set_mask(self, what: str, labels: Pixels) -> None:
         self.actor.require(Role.CLINICIAN)

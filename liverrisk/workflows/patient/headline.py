@@ -19,5 +19,5 @@ class Headline:
 
     @property
     def lines(self) -> list[str]:
-        """The sentences under the figure: its change, if there is one, and then its notes."""
-        return [f"{self.change}.", *self.notes] if self.change else self.notes
+        """The sentences under the figure: its notes, and then its change if there is one."""
+        return [*self.notes, f"{self.change}."] if self.change else self.notes

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from liverrisk.clinical.varices import varices_advice
+from liverrisk.records.facts.endoscopies import Varices
 from liverrisk.records.facts.labs import SEROLOGY, VIRAL_LOADS
 from liverrisk.workflows.patient.cautions import result_text
 from liverrisk.workflows.patient.review import Review
@@ -18,6 +19,9 @@ def latest_findings(review: Review) -> list[str]:
     sentences = [f"{'; '.join(by_day[day])} ({day})." for day in days]
     advice = varices_advice(history, review.policy)
     sentences += [f"Endoscopy: {each.varices} ({each.date})." for each in history.endoscopies[-1:]]
+    seen = [e for e in history.endoscopies if e.varices not in (Varices.NONE, Varices.UNKNOWN)]
+    if seen and seen[-1] is not history.endoscopies[-1]:
+        sentences.append(f"Earlier: {seen[-1].varices} ({seen[-1].date}).")
     if advice and not history.endoscopies:
         known = "Varices are recorded, but no endoscopy." if history.patient.varices else None
         sentences.append(known or "No endoscopy is recorded.")

@@ -17,12 +17,12 @@ from liverrisk.records.facts.tumour import (
     Lirads,
     Reading,
     Therapy,
+    TreatedDoubt,
 )
 from liverrisk.records.history import History
 
 MOST_LESIONS = 20
 LARGEST_MM = 400
-NEED_VIABLE_SIZE = (Appearance.TREATED, Appearance.PROVEN_HCC)
 
 
 @dataclass(frozen=True)
@@ -136,6 +136,12 @@ def check_and_categorise(
     return lirads.categorise(reading, day, history)
 
 
+def needs_viable_size(appearance: Appearance, doubt: TreatedDoubt | None) -> bool:
+    """Whether the reader must give the diameter that enhances."""
+    is_tumour = appearance in (Appearance.TREATED, Appearance.PROVEN_HCC)
+    return is_tumour and doubt is not TreatedDoubt.NOT_EVALUABLE
+
+
 def what_it_lacks(lesion: LesionReading) -> str | None:
     """What the reader must still give or correct for an observation. `None` if nothing."""
     if lesion.appearance is Appearance.GONE:
@@ -144,7 +150,7 @@ def what_it_lacks(lesion: LesionReading) -> str | None:
         return f"give its size, up to {LARGEST_MM} mm."
     if lesion.appearance in lirads.BY_TABLE and set(lesion.features) != set(Feature):
         return "answer all three major features."
-    if lesion.appearance in NEED_VIABLE_SIZE and lesion.viable_mm is None:
+    if needs_viable_size(lesion.appearance, lesion.doubt) and lesion.viable_mm is None:
         return "give the diameter that enhances, or 0."
     if not 0 <= (lesion.viable_mm or 0) <= lesion.size_mm:
         return "the enhancing part cannot be larger than the whole."

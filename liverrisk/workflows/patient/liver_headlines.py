@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from liverrisk.clinical.scores.fibrosis import FIB4
 from liverrisk.clinical.scores.liver_function import CHILD_PUGH
+from liverrisk.clinical.scores.score import Score
 from liverrisk.records.facts.labs import Analyte
 from liverrisk.records.history import DetailValue
 from liverrisk.records.scans.views import ALL_VIEWS
@@ -42,12 +43,12 @@ def _liver_function(review: Review, key: str) -> Headline:
     explanation = f"{rule.population} Labs up to {rule.max_age_days} days old. {rule.source}."
     if result is None:
         return Headline(rule.name, NO_NUMBER, None, [str(score.reason)], explanation, key)
-    day = min(each.lab.date for each in score.inputs if each.lab)
+    day = review.history.results(Analyte.BILIRUBIN)[-1].date
     change, history = None, review.history
     earlier = [lab.date for lab in history.results(Analyte.BILIRUBIN) if lab.date < day]
     if earlier and (before := rule.apply(history.until(earlier[-1]), review.policy)).result:
         change = f"Was {before.text_with_group} on {earlier[-1]}"
-    notes = [f"Labs of {day}. {result.meaning} Published."]
+    notes = [f"{_lab_days(score)}. {result.meaning} Published."]
     return Headline(rule.name, score.text_with_group, change, notes, explanation, key)
 
 
@@ -60,9 +61,13 @@ def _meld(review: Review) -> Headline:
     without = replace(history, details=(*history.details, assumed))
     if (floor := review.scores["meld_3"].rule.apply(without, review.policy)).result is None:
         return replace(figure, notes=[str(floor.reason)])
-    day = min(each.lab.date for each in floor.inputs if each.lab)
-    note = f"It is {floor.text} unless on dialysis, of which the past year has no record."
-    return replace(figure, value=f"≥{floor.text}", notes=[note, f"Labs of {day}. Published."])
+    note = f"{floor.text} if not on dialysis, which is not recorded in the past year."
+    return replace(figure, value=f"≥{floor.text}", notes=[note, f"{_lab_days(floor)}. Published."])
+
+
+def _lab_days(score: Score) -> str:
+    days = sorted({each.lab.date for each in score.inputs if each.lab})
+    return f"Labs of {days[0]}" + (f" to {days[-1]}" if len(days) > 1 else "")
 
 
 def _stiffness(review: Review, evidence: dict[str, Evidence]) -> Headline:
@@ -75,7 +80,7 @@ def _stiffness(review: Review, evidence: dict[str, Evidence]) -> Headline:
     for lab in history.results(Analyte.STIFFNESS):
         if lab.date < latest.day:
             change = f"Was {result_text(history, lab)} on {lab.date}"
-    note = f"{latest.day}. {latest.meaning}" if latest.is_outdated else f"{latest.day}."
+    note = f"{latest.day}. {latest.meaning}".strip()
     return Headline(label, latest.value, change, [note, *others], explanation)
 
 

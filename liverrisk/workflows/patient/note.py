@@ -3,9 +3,13 @@
 It is made from the same figures as the page, so the two cannot disagree.
 """
 
+from liverrisk.clinical.endpoints import date_of_hcc, is_hcc_undated
 from liverrisk.clinical.surveillance.afp import one_per_day
+from liverrisk.clinical.tumour.mrecist import response_to_treatment
 from liverrisk.records.facts.actions import Action
 from liverrisk.records.facts.labs import Analyte, Lab
+from liverrisk.records.history import History
+from liverrisk.workflows.board.case_sheet import response_text
 from liverrisk.workflows.patient.cautions import cautions, result_text
 from liverrisk.workflows.patient.headline import Headline
 from liverrisk.workflows.patient.hepatitis_and_endoscopy import latest_findings
@@ -26,6 +30,7 @@ def note_text(review: Review) -> str:
     name = f"{history.patient.name}, " if history.patient.name else ""
     sections = {
         "Read with care": [each.text for each in cautions(review)],
+        "Cancer": _cancer(review.history),
         "Liver": [*_figures(liver_headlines(review)), *_labs(review), *latest_findings(review)],
         "Scans and treatment": _scans_and_treatment(review),
         "AFP": [_afp_series(review)],
@@ -51,6 +56,21 @@ def comment_text(comment: Action) -> str:
 
 def _figures(figures: list[Headline]) -> list[str]:
     return [f"{each.label}: {each.value}. {' '.join(each.lines)}".strip() for each in figures]
+
+
+def _cancer(history: History) -> list[str]:
+    """Any diagnosis of HCC, the board's latest signed stage and decision, and the response."""
+    lines = []
+    if day := date_of_hcc(history):
+        lines.append(f"HCC, {'on or before' if is_hcc_undated(history) else 'dated'} {day}.")
+    signed = [each for each in history.discussions if each.signed]
+    for case in sorted(signed, key=lambda each: each.meeting_date)[-1:]:
+        if case.notes.seen and case.notes.decision:
+            stage, plan = case.notes.seen.stage, case.notes.decision.plan
+            lines.append(f"Tumour board of {case.meeting_date}: {stage}. Decision: {plan}.")
+    if response := response_to_treatment(history):
+        lines.append(f"mRECIST: {response_text(response).rstrip('.')}.")
+    return lines
 
 
 def _labs(review: Review) -> list[str]:
@@ -90,7 +110,8 @@ def _afp_series(review: Review) -> str:
 def _steps(review: Review) -> list[str]:
     day, planned = review.history.day, review.plan
     steps = [
-        f"{step.status(day)}: {step.text}. {step.reason(day)} {step.rule}."
+        (f"{step.status(day)}: " if step.status(day).needs_action else "")
+        + f"{step.text}. {step.reason(day)} {step.rule}."
         for step in planned.steps
     ]
     return [*steps, *planned.notes]

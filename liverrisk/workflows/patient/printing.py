@@ -52,6 +52,7 @@ def _heading(page: Page, text: str) -> None:
 def _print_patient(page: Page, history: History) -> None:
     _line(page, (history.patient.name or history.patient_id)[:60], 14, bold=True)
     _line(page, f"{identity(history)} · as of {history.day}", 8.5)
+    page.running_title = f"{history.patient.name or ''} · ID {history.patient_id}".lstrip(" ·")
 
 
 def _print_plan(page: Page, review: Review) -> None:
@@ -118,7 +119,6 @@ def _print_chart(page: Page, review: Review) -> None:
     shortest_mm, tallest_mm = _CHART_HEIGHT_MM
     if room_mm() < shortest_mm:
         page.next_page()
-        _print_patient(page, review.history)
     height_mm = min(tallest_mm, room_mm())
     chart = timeline_of(review)
     page.image(as_png(chart, page.epw, height_mm), w=page.epw, h=height_mm)

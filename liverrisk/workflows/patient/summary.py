@@ -25,6 +25,7 @@ from liverrisk.workflows.patient.score_changes import (
 
 _GRADES = ("none", "mild", "moderate", "severe")
 _ALT_WITH_AFP_DAYS = 30
+_STEADY_WITHIN = 1.2
 
 
 def identity(history: History) -> str:
@@ -172,15 +173,19 @@ def _afp(review: Review) -> Headline:
 
 
 def _afp_trend(series: list[Lab]) -> str | None:
-    """The slope of the last three results in words, unless the latest change goes against it."""
+    """The trend of the last three results in words. Only a rise is given a rate."""
     if (trend := slope(series)) is None:
         return None
-    per_year = round(trend.ng_ml_per_year, 1)
-    if per_year * (series[-1].value - series[-2].value) <= 0:
-        return "No steady trend over the last three results."
+    values = [lab.value for lab in series[-3:]]
+    if max(values) < _STEADY_WITHIN * min(values):
+        return "Steady over the last three results."
+    if trend.ng_ml_per_year * (values[-1] - values[-2]) <= 0:
+        return "No clear trend over the last three results."
+    if trend.ng_ml_per_year < 0:
+        return "Falling over the last three results."
     is_slow = trend.doubling_months is None or trend.doubling_months > 60
     doubling = "" if is_slow else f", doubling in {trend.doubling_months:.0f} months"
-    return f"{'Rising' if per_year > 0 else 'Falling'} {abs(per_year):,.1f} ng/mL a year{doubling}."
+    return f"Rising {trend.ng_ml_per_year:,.1f} ng/mL a year{doubling}."
 
 
 def _alt_beside(history: History, afp: Lab) -> str:

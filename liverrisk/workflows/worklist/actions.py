@@ -36,11 +36,13 @@ class Contact:
     channel: Channel
     outcome: ContactOutcome
     note: str = ""
+    day: date | None = None
+    """`None` for today."""
 
-    def as_action(self, patient_id: str, day: date) -> NewAction:
+    def as_action(self, patient_id: str, today: date) -> NewAction:
         return NewAction(
             patient_id=patient_id,
-            date=day,
+            date=self.day or today,
             kind=ActionKind.CONTACT,
             channel=self.channel,
             outcome=self.outcome,

@@ -4,16 +4,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
+from liverrisk.clinical.surveillance.escalation import last_refusal
 from liverrisk.clinical.surveillance.plan import Plan, plan
 from liverrisk.clinical.surveillance.steps import Step
 from liverrisk.intake.cells.text import as_text
 from liverrisk.records.access import Actor
 from liverrisk.records.errors import RefusedError
-from liverrisk.records.facts.actions import ActionKind, BulkAct, Channel, ContactOutcome
+from liverrisk.records.facts.actions import ActionKind, BulkAct, Channel, ContactOutcome, Need
 from liverrisk.records.facts.patient import Patient
 from liverrisk.records.letters import Examination
 from liverrisk.records.worklist import MOST_SELECTED, PastAct, RowKey
-from liverrisk.registry.database import Registry
+from liverrisk.registry.database import Registry, utc_now
 from liverrisk.registry.facts import actions, writing
 from liverrisk.registry.facts.actions import NewAction
 from liverrisk.reports.spreadsheets import as_csv
@@ -40,7 +41,9 @@ class Selected:
         """Why there is nothing to contact the patient about, if there is not."""
         if self.step is None:
             return _CHANGED if self.row.step_key else "nothing is due"
-        return None if self.step.comes_for else "the step is for the clinic, and not the patient"
+        if self.step.comes_for is None or (self.step.need is Need.BOARD and not self.step.booked):
+            return "the step is for the clinic, and not the patient"
+        return None
 
     def why_no_letter(self, today: date) -> str | None:
         """Why this row gets no letter in a batch, if it does not."""
@@ -48,8 +51,11 @@ class Selected:
             return self.why_not_contacted()
         if self.step.comes_for is Examination.OTHER and not self.step.booked:
             return "the step names no test, so print any letter under Act"
-        sent_on = [each.date for each in self.step.attempts if each.channel is Channel.LETTER]
-        return "a letter is already logged today" if today in sent_on else None
+        if not self.step.booked and last_refusal(self.step):
+            return "they have declined, so a clinician should talk with them first"
+        tried = {(each.date, each.channel, each.outcome) for each in self.step.attempts}
+        is_sent = (today, Channel.LETTER, ContactOutcome.SENT) in tried
+        return "a letter is already logged today" if is_sent else None
 
 
 @dataclass(frozen=True)
@@ -117,7 +123,7 @@ class Bulk:
     def call_sheet(self, rows: Sequence[RowKey]) -> bytes:
         """A CSV file of whom to ring and why, with empty columns for what comes of it."""
         order = policy_of(self.registry).date_order
-        header = ["ID", "Name", "Phone", "Language", "Next step", "Earlier attempts"]
+        header = ["ID", "Name", "Phone", "Language", "State", "Next step", "Earlier attempts"]
         header += ["Outcome", "Note", *(["Data"] if self.registry.simulated else [])]
         lines = []
         for each in self.look_at(rows):
@@ -125,13 +131,17 @@ class Bulk:
             if step and not each.why_not_contacted():
                 attempts = "; ".join(f"{one.date} {one.contact_text}" for one in step.attempts)
                 who = [patient.patient_id, patient.name, patient.phone, patient.language]
-                what = [order.applied_to(step.text), order.applied_to(attempts)]
+                what = [
+                    str(step.status(self.today)),
+                    order.applied_to(step.text),
+                    order.applied_to(attempts),
+                ]
                 lines.append([*who, *what, None, None, "simulated"][: len(header)])
         return as_csv(header, lines)
 
     def recent(self) -> list[PastAct]:
         """Everyone's bulk acts that can still be undone, newest first."""
-        return actions.bulk_acts(self.registry, self.today - timedelta(days=UNDO_DAYS))
+        return actions.bulk_acts(self.registry, utc_now() - timedelta(days=UNDO_DAYS))
 
     def patients_of(self, past: PastAct) -> list[str]:
         return actions.of_bulk_act(self.registry, past.batch_id)["patient_id"].tolist()

@@ -239,7 +239,12 @@ def test_nothing_is_staged_until_the_board_confirms_what_counts(board, registry)
             {"transplant_candidate": True, "portal_hypertension": True},
             "Ablation if feasible, or else TACE",
         ),
-        ("B", [40, 20], {"transplant_candidate": True, "diffuse": False}, "Transplant"),
+        (
+            "B",
+            [40, 20],
+            {"transplant_candidate": True, "diffuse": False},
+            "Transplant, by extended criteria",
+        ),
         ("B", [60, 50], {"transplant_candidate": True, "diffuse": False}, "TACE"),
         ("B", [40, 20], {"transplant_candidate": True, "diffuse": True}, "Systemic therapy"),
         ("A", [28], {"function": LiverFunction.DECOMPENSATED}, "Transplant assessment"),

@@ -130,7 +130,7 @@ def test_a_clear_scan_does_not_undo_coded_ascites(listed):
     assert detail(listed, "ascites") == Severity.MILD
 
 
-@pytest.mark.parametrize(("albumin", "expected"), [(40, "cannot assess"), (30, "≥7 B")])
+@pytest.mark.parametrize(("albumin", "expected"), [(40, "cannot assess"), (30, "B (≥7 points)")])
 def test_ungraded_ascites_gives_a_class_only_if_the_grade_cannot_change_it(
     listed, albumin, expected
 ):

@@ -216,10 +216,10 @@ def test_the_preview_changes_nothing_and_is_what_then_happens(registry):
     correct_afp(registry, "31")
     shown = corrections.preview_withdrawal(registry, TESTER, second)
     assert [(each.effect, each.record, each.by_hand) for each in shown.records] == [
-        (Effect.TAKEN, "afp · 31 · ng/mL · typed", True),
-        (Effect.TAKEN, "alt · 5 · U/L · corrected", False),
-        (Effect.RESTORED, "alt · 50 · U/L", False),
-        (Effect.KEPT, "inr · 1.2", False),
+        (Effect.TAKEN, "AFP · 31 · ng/mL · typed", True),
+        (Effect.TAKEN, "ALT · 5 · U/L · corrected", False),
+        (Effect.RESTORED, "ALT · 50 · U/L", False),
+        (Effect.KEPT, "INR · 1.2", False),
     ]
     assert (shown.kept_by, values(registry)) == ([third], ["1.2", "31", "5"])
     assert withdraw(registry, second, shown) == shown
@@ -250,7 +250,7 @@ def test_the_command_says_what_it_takes(registry):
         CliRunner().invoke(app, [*map(str, ("withdraw", first, "--reason", "A trial", *db))]).stdout
     )
     assert f"It takes 1 result.\nIt leaves 1 result, also in import {second}.\n" in text
-    assert f"Goes  007  {DAY}  inr · 1.2\n" in text
+    assert f"Goes  007  {DAY}  INR · 1.2\n" in text
 
 
 WAITING = f"007,{DAY},Fetoprot,310,ng/mL\n"

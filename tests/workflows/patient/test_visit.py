@@ -62,7 +62,7 @@ def test_the_note_is_in_the_clinics_conventions_and_the_json_is_not(registry):
         "mg/dL; Sodium 139 mmol/L; Platelets 130 ×10³/µL (low);",
         "Last scan: ultrasound, US-1, visualisation A, on 06/01/2026.",
         "6 ng/mL on 06/01/2026.",
-        "Up to date: Ultrasound and AFP, due 12/01/2026.",
+        "NEXT STEP\nUltrasound and AFP, due 12/01/2026.",
         "06/02/2026, Test User: Drinks less.",
     ):
         assert expected in note
@@ -74,8 +74,9 @@ def test_the_note_is_in_the_clinics_conventions_and_the_json_is_not(registry):
     ("values", "expected"),
     [
         ((4, 6, 8), "Rising 4.0 ng/mL a year, doubling in 12 months."),
-        ((8, 6, 4), "Falling 4.0 ng/mL a year."),
-        ((9, 5.1, 6.5), "No steady trend over the last three results."),
+        ((8, 6, 4), "Falling over the last three results."),
+        ((2, 2, 2.1), "Steady over the last three results."),
+        ((9, 5.1, 6.5), "No clear trend over the last three results."),
     ],
 )
 def test_afps_trend_never_contradicts_its_last_change(registry, values, expected):
@@ -90,7 +91,7 @@ def test_afps_trend_never_contradicts_its_last_change(registry, values, expected
         (("stiffness,19.9,kPa", "platelets,151,10^9/L"), {}, None, "can be deferred"),
         (("stiffness,20,kPa", "platelets,151,10^9/L"), {}, None, "endoscopy is advised"),
         (("stiffness,12,kPa", "platelets,150,10^9/L"), {}, None, "endoscopy is advised"),
-        (("platelets,200,10^9/L",), {}, None, "needs a reliable stiffness"),
+        (("platelets,200,10^9/L",), {}, None, "no usable stiffness"),
         (
             ("stiffness,12,kPa", "platelets,200,10^9/L"),
             {"ascites": "mild or controlled"},
@@ -118,6 +119,24 @@ def test_baveno_advice(registry, rows, details, found, expected):
     if found:
         recorder(registry).endoscopy(date(2026, 3, 1), found, "")
     assert expected in latest_findings(review(registry, "007", TODAY))[-1]
+
+
+def test_endoscopy_is_not_deferred_in_child_pugh_b(registry):
+    edit(registry, ascites="none", encephalopathy="none")
+    results(registry, "stiffness,15,kPa", "platelets,160,10^9/L")
+    results(registry, "bilirubin,2,mg/dL", "albumin,3.5,g/dL", "INR,1.1,")
+    patient = review(registry, "007", TODAY)
+    assert latest_findings(patient)[-1].endswith("since Child-Pugh is B.")
+    assert "deferred" not in patient.scores["baveno7"].result.meaning
+
+
+def test_the_note_gives_a_cancer_and_earlier_varices(registry):
+    ct(registry, "01-20", "LR-5", 22)
+    recorder(registry).endoscopy(date(2025, 1, 5), Varices.LARGE, "")
+    recorder(registry).endoscopy(date(2026, 3, 1), Varices.NONE, "")
+    note = note_text(review(registry, "007", TODAY))
+    assert "CANCER\nHCC, dated 2026-01-20." in note
+    assert "Earlier: medium or large varices (2025-01-05)." in note
 
 
 def test_no_advice_on_varices_without_advanced_disease(registry):

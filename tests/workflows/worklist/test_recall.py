@@ -165,7 +165,7 @@ def test_a_letter_names_the_test_the_time_and_the_place(registry):
     set_policy(registry, TESTER, Policy(date_order=DateOrder.MONTH_FIRST), TODAY)
     text = letter(registry).text
     assert text.startswith("Anne McDonald\n1 Test Street\nTown\n\nJune 30, 2026\n")
-    assert "Date: July 3, 2026\nTime: 09:05\nPlace: Room {id}\n" in text
+    assert "Date: July 3, 2026\nTime: 9:05 am\nPlace: Room {id}\n" in text
     assert "no record that it took place" in letter(registry, date(2026, 7, 4)).text
 
 
@@ -250,6 +250,32 @@ def test_each_script_is_drawn_and_not_replaced(word):
             return document[0].render().to_numpy().tobytes()
 
     assert len({drawn(word), drawn(word[::-1]), drawn("")}) == 3
+
+
+@pytest.mark.parametrize("name", ["王 小明", "김민수", "สมชาย", "राम", "محمد"])
+def test_a_name_in_another_script_leaves_the_lines_after_it_as_they_are(name):
+    pdf = letters_pdf([f"{name}\n12 Main St\n\n{name} Dear Sir"], Policy(), simulated=False)
+    with pypdfium2.PdfDocument(pdf) as document:
+        text = document[0].get_textpage().get_text_range()
+    assert "12 Main St" in text
+    assert "Dear Sir" in text
+
+
+def test_a_phone_number_in_arabic_keeps_its_groups_in_order():
+    pdf = letters_pdf(["اتصل على 555-123-4567 اليوم"], Policy(), simulated=False)
+    with pypdfium2.PdfDocument(pdf) as document:
+        page = document[0].get_textpage()
+        lefts = [page.get_charbox(page.search(each).get_next()[0])[0] for each in "517"]
+    assert lefts == sorted(lefts)
+
+
+def test_a_batch_writes_no_letter_to_a_patient_who_has_declined(registry):
+    follow_up(registry).note_contact(
+        next_step(registry), Contact(Channel.PHONE, ContactOutcome.DECLINED, day=date(2026, 6, 29))
+    )
+    bulk, selected = select_all(registry)
+    assert bulk.print_letters(selected) == 1
+    assert bulk.patients_of(*bulk.recent()) == ["A2"]
 
 
 def test_the_paper_is_the_clinics():
