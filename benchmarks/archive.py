@@ -23,7 +23,7 @@ from liverrisk.workflows.pacs import in_one_go
 from liverrisk.workflows.patients import add_patient
 from liverrisk.workflows.ultrasound.scoring import score_files, score_waiting
 
-FEW, MANY = 25, 125
+FEW, MANY = 12, 60
 IDS = [f"P{number}" for number in range(MANY)]
 
 

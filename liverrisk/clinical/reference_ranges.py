@@ -13,7 +13,7 @@ USUAL_RANGES = {
     Analyte.ALBUMIN: ReferenceRange(35, 50),
     Analyte.BILIRUBIN: ReferenceRange(None, 21),
     Analyte.DIRECT_BILIRUBIN: ReferenceRange(None, 5.2),
-    Analyte.CREATININE: ReferenceRange(44, 110),
+    Analyte.CREATININE: ReferenceRange(45, 110),
     Analyte.SODIUM: ReferenceRange(135, 145),
     Analyte.INR: ReferenceRange(None, 1.2),
     Analyte.AST: ReferenceRange(None, 40),

@@ -18,7 +18,7 @@ from liverrisk.records.history import History
 
 ADVANCED_DISEASE_OVER_KPA = 15
 ADVANCED_DISEASE_FROM_KPA = 10
-_OBESE_FROM_BMI = 30
+OBESE_FROM_BMI = 30
 _RULED_OUT, _INDETERMINATE = "ruled out", "indeterminate"
 KARLAS_DB_M = (248, 268, 280)
 """The CAP values at which steatosis grades 1, 2 and 3 begin, for any cause."""
@@ -66,7 +66,7 @@ def _why_no_rule_in(inputs: Inputs) -> str | None:
     if not patient.has(Aetiology.MASLD):
         return "for this cause" if patient.aetiology else "without a recorded cause"
     try:
-        return None if inputs.detail("bmi") < _OBESE_FROM_BMI else "in MASLD with obesity"
+        return None if inputs.detail("bmi") < OBESE_FROM_BMI else "in MASLD with obesity"
     except NotComputableError:
         return "in MASLD without a BMI from the past year"
 

@@ -45,7 +45,7 @@ def printed_figure(chart: TimeChart, width_mm: float, height_mm: float) -> Figur
         if chart.ending:
             _draw_mark(plot, chart.ending, "solid")
     if chart.ending:
-        _label_mark(plots[0], chart.ending)
+        _label_mark(plots[-1], chart.ending)
     if any(line.in_legend for panel in chart.panels for line in panel.lines):
         figure.legend(fontsize=_LABEL_POINTS, ncols=6, loc="outside lower left", frameon=False)
     locator = AutoDateLocator()  # type: ignore[no-untyped-call]

@@ -56,7 +56,8 @@ def _show_findings(clinic: Clinic, sheet: CaseSheet) -> None:
                 show_jpeg(key_image_jpeg(clinic.registry, image), image.caption)
                 st.markdown(f":small[:gray[{plain(image.caption)}]]")
     for each in sheet.lesions:
-        line = f"**{plain(each.category)}** · lesion {plain(each.lesion)} · {plain(each.size)}"
+        category = each.category[0].upper() + each.category[1:]
+        line = f"**{plain(category)}** · lesion {plain(each.lesion)} · {plain(each.size)}"
         if each.counted is False:
             line += " :gray[(not counted)]"
         if len(sheet.lesions) <= _MOST_LESIONS:
@@ -64,7 +65,7 @@ def _show_findings(clinic: Clinic, sheet: CaseSheet) -> None:
         st.markdown(line)
     if sheet.remnant:
         _lines("Remnant", [sheet.remnant])
-    _lines("AFP", [" → ".join(sheet.afp)] if sheet.afp else [])
+    _lines("AFP", sheet.afp)
 
 
 def _show_stage(case: Case, sheet: CaseSheet) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from liverrisk.clinical.liver_signs import sign_of_portal_hypertension
+from liverrisk.clinical.scores.elastography import OBESE_FROM_BMI
 from liverrisk.clinical.scores.score import Score
 from liverrisk.records.conventions import Units
 from liverrisk.records.facts.board import Presentation
@@ -32,16 +33,17 @@ def _short_history(history: History) -> str:
     patient = history.patient
     who = {Sex.MALE: "Man", Sex.FEMALE: "Woman", None: "Patient"}[patient.sex]
     age = patient.age_years(history.day)
-    liver = [detail_text(patient.aetiology), "cirrhosis" if patient.cirrhosis else None]
-    disease = " and ".join(filter(None, liver)).replace(" + ", ", ")
-    return who + (f" of {age}" if age else "") + (f", with {disease}." if disease else ".")
+    who += f" of {age}" if age else ""
+    who += ", with cirrhosis." if patient.cirrhosis else "."
+    cause = (detail_text(patient.aetiology) or "").replace(" + ", " and ")
+    return f"{who} Cause of liver disease: {cause}." if cause else who
 
 
 def _comorbidities(history: History) -> str:
     patient = history.patient
     recorded = {
         "diabetes": patient.diabetes,
-        f"BMI {patient.bmi or 0:g}": patient.bmi,
+        f"BMI {patient.bmi or 0:g}": (patient.bmi or 0) >= OBESE_FROM_BMI,
         "dialysis": patient.dialysis,
         "anticoagulants": patient.anticoagulants,
         "another life-limiting illness": patient.life_limiting_illness,
@@ -52,14 +54,14 @@ def _comorbidities(history: History) -> str:
 
 
 def score_inputs(score: Score, units: Units) -> str:
-    """The results and signs that a score used, with the day of its oldest result."""
+    """The results and signs that a score used, with its oldest day; or why there is no score."""
     days = [each.lab.date for each in score.inputs if each.lab]
     used = [
         f"{each.label} {each.value_in(units)}"
         for each in score.inputs
         if each.lab or each.label in ("Ascites", "Encephalopathy")
     ]
-    return f"{'; '.join(used)} ({min(days)})" if days else ""
+    return f"{'; '.join(used)} ({min(days)})" if days else score.reason or ""
 
 
 def portal_evidence(history: History, baveno: Score, units: Units) -> list[str]:

@@ -61,7 +61,7 @@ def _meld(review: Review) -> Headline:
     without = replace(history, details=(*history.details, assumed))
     if (floor := review.scores["meld_3"].rule.apply(without, review.policy)).result is None:
         return replace(figure, notes=[str(floor.reason)])
-    note = f"{floor.text} if not on dialysis, which is not recorded in the past year."
+    note = "It is higher only on dialysis, which is not recorded in the past year."
     return replace(figure, value=f"≥{floor.text}", notes=[note, f"{_lab_days(floor)}. Published."])
 
 

@@ -182,7 +182,7 @@ def _afp_trend(series: list[Lab]) -> str | None:
     if trend.ng_ml_per_year * (values[-1] - values[-2]) <= 0:
         return "No clear trend over the last three results."
     if trend.ng_ml_per_year < 0:
-        return "Falling over the last three results."
+        return "Falling."
     is_slow = trend.doubling_months is None or trend.doubling_months > 60
     doubling = "" if is_slow else f", doubling in {trend.doubling_months:.0f} months"
     return f"Rising {trend.ng_ml_per_year:,.1f} ng/mL a year{doubling}."

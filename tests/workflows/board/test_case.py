@@ -112,7 +112,10 @@ def test_the_sheet_has_what_is_behind_each_score_and_the_portal_pressure(registr
     assert albi == "Bilirubin 20 µmol/L; Albumin 38 g/L (2026-06-01)"
     assert sheet.portal_evidence[0] == "Platelets: 90 ×10⁹/L (2026-06-01)"
     assert sheet.portal_evidence[-1] == "Baveno VII: portal hypertension ruled in"
-    assert sheet.presentation.history == "Man of 65, with hepatitis B and cirrhosis."
+    assert (
+        sheet.presentation.history
+        == "Man of 65, with cirrhosis. Cause of liver disease: hepatitis B."
+    )
     assert sheet.lesions[0].lesion == "1, segments 7, 8 and 6"
 
 

@@ -74,7 +74,7 @@ def test_the_note_is_in_the_clinics_conventions_and_the_json_is_not(registry):
     ("values", "expected"),
     [
         ((4, 6, 8), "Rising 4.0 ng/mL a year, doubling in 12 months."),
-        ((8, 6, 4), "Falling over the last three results."),
+        ((8, 6, 4), "Falling."),
         ((2, 2, 2.1), "Steady over the last three results."),
         ((9, 5.1, 6.5), "No clear trend over the last three results."),
     ],
