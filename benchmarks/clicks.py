@@ -63,7 +63,7 @@ class Clinician:
         self.wait_for("h1")
 
     def button(self, name: str) -> Locator:
-        return self.page.get_by_role("button", name=name).first
+        return self.page.get_by_role("button", name=name, exact=name == "Act").first
 
     def open_patient(self, patient_id: str) -> float:
         box = self.page.get_by_role("combobox", name="Patient")

@@ -28,7 +28,7 @@ def test_outcomes_are_confirmed_in_bulk_undone_and_then_confirmed_with_a_date(
 
         visit(page, url)
         expect(page.get_by_text("Confirm the diagnosis of HCC")).to_be_visible()
-        click(page, page.get_by_role("button", name="Act").first)
+        click(page, page.get_by_role("button", name="Act", exact=True).first)
         fill(page, "Date of the HCC, if known", "2025-03-01")
         press(page, "Confirm", dialog, exact=True)
         expect_toast(page, "Surveillance has ended.")

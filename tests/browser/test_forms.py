@@ -92,7 +92,7 @@ def test_forms_save_what_is_on_screen_for_the_patient_on_screen(installed, db, p
 
     def act_on(patient_id):
         row = page.get_by_role("row").filter(has_text=f"{patient_id} ·")
-        click(page, row.get_by_role("button", name="Act"))
+        click(page, row.get_by_role("button", name="Act", exact=True))
 
     with installed.serving("serve", "--db", db) as url:
         visit(page, url)

@@ -100,7 +100,7 @@ def test_from_overdue_to_the_repeat_ct(installed, page, new_page, tmp_path):
         assert f"due {due}" in pypdf.PdfReader(download.value.path()).pages[0].extract_text()
 
         visit(page, url)
-        press(page, "Act", worklist)
+        press(page, "Act", worklist, exact=True)
         fill(page, "Booked for", due, page.get_by_role("dialog"))
         press(page, "Save the booking")
         expect(worklist.get_by_role("cell", name=str(due), exact=True)).to_be_visible()
