@@ -18,42 +18,38 @@ WINDOWS_HU = {
 }
 Colour = tuple[int, int, int]
 _SIDE_PX, _MESH_MM = 512, 4
+_YELLOW = (240, 228, 66)
 
 
-def slice_jpeg(
-    hu: Floats,
-    window: str,
-    lines: Mapping[Colour, Mask] | None = None,
-    washes: Mapping[Colour, Floats] | None = None,
-    numbers: Pixels | None = None,
-) -> bytes:
+def slice_jpeg(hu: Floats, window: str, lines: Mapping[Colour, Mask] | None = None) -> bytes:
     """Draw an axial slice as a JPEG, seen from the feet, in one of `WINDOWS_HU`.
 
-    `lines` are outlined, and `washes` tinted by their value from 0 to 1. Each numbered region in
-    `numbers` is labelled.
+    Each mask in `lines` is outlined in its colour.
     """
     scale = _SIDE_PX / max(hu.shape)
 
     def enlarged(plane: Floats) -> Floats:
         return cv2.resize(plane.astype(np.float32), None, fx=scale, fy=scale)
 
-    rgb = np.interp(enlarged(hu), WINDOWS_HU[window], (0, 255))[..., None].repeat(3, axis=2)
-    for colour, wash in (washes or {}).items():
-        rgb += 0.45 * enlarged(wash)[..., None] * (colour - rgb)
-    picture = rgb.astype(np.uint8)
+    picture = _grey_picture(enlarged(hu), WINDOWS_HU[window])
     for colour, mask in (lines or {}).items():
         edges, _ = cv2.findContours(
             (enlarged(mask) > 0.5).astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
         )
         cv2.drawContours(picture, edges, -1, colour, 1, cv2.LINE_AA)
-    marks = {"R": (6, len(picture) // 2)}
-    for number in np.unique(numbers)[1:] if numbers is not None else ():
-        rows, columns = np.nonzero(numbers == number)
-        marks[str(number)] = (int(columns.mean() * scale) - 5, int(rows.min() * scale) - 5)
-    for text, place in marks.items():
-        cv2.putText(
-            picture, text, place, cv2.FONT_HERSHEY_SIMPLEX, 0.6, (240, 228, 66), 1, cv2.LINE_AA
-        )
+    _write(picture, "R", (6, len(picture) // 2))
+    return _jpeg(picture)
+
+
+def _grey_picture(values: Floats, window: tuple[float, float]) -> Pixels:
+    return np.interp(values, window, (0, 255)).astype(np.uint8)[..., None].repeat(3, axis=2)
+
+
+def _write(picture: Pixels, text: str, place: tuple[int, int]) -> None:
+    cv2.putText(picture, text, place, cv2.FONT_HERSHEY_SIMPLEX, 0.6, _YELLOW, 1, cv2.LINE_AA)
+
+
+def _jpeg(picture: Pixels) -> bytes:
     return cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 92])[1].tobytes()
 
 

@@ -29,7 +29,7 @@ def test_a_real_ct_goes_from_upload_to_signed_minutes(page, installed, shared, t
             expect(page.get_by_role("combobox", name=series)).to_have_value(phase)
         press(page, "Confirm the phases")
         expect(page.get_by_role("button", name="Add an observation")).to_be_visible()
-        expect(page.get_by_alt_text(" phase")).to_have_count(3)
+        expect(page.get_by_role("img", name=" phase")).to_have_count(3)
         press(page, "Add an observation")
         choose(page, "Outline", "1")
         fill(page, "Size (mm)", 135)

@@ -195,7 +195,7 @@ def test_a_half_typed_reading_outlasts_changes_to_outlines_and_phases(installed,
         click(page, page.get_by_text("Phases", exact=True))
         choose(page, "Series 1, pass 3", "not used")
         press(page, "Confirm the phases")
-        expect(page.get_by_alt_text(" phase")).to_have_count(2, timeout=JOB_PATIENCE_MS)
+        expect(page.get_by_role("img", name=" phase")).to_have_count(2, timeout=JOB_PATIENCE_MS)
         expect(page.get_by_label("Size (mm)", exact=True)).to_have_value("14")
         press(page, "Save the reading")
         expect(page.get_by_text("Recorded: LR-5")).to_be_visible()

@@ -25,6 +25,8 @@ SEGMENTS = range(1, 9)
 """The numbers of the liver's Couinaud segments."""
 LARGE_VESSEL_MM = 5
 """The width from which a vessel inside the liver counts as large."""
+MASKS_SHOWN = ("labels", "outlines", "territories", "uncertainty", "paint")
+"""Those of an analysis's arrays that the viewer lays over a phase."""
 
 
 class Label(IntEnum):

@@ -1,6 +1,4 @@
-"""The liver in three dimensions, and a slice to draw a box on."""
-
-import base64
+"""The liver in three dimensions."""
 
 import plotly.graph_objects as go
 
@@ -36,28 +34,3 @@ def liver_in_3d(labels: Pixels, grid: Grid) -> go.Figure:
     hidden = {f"{axis}axis": {"visible": False} for axis in "xyz"}
     scene = {**hidden, "aspectmode": "data", "camera": {"eye": {"x": 0, "y": -1.9, "z": 0.3}}}
     return figure.update_layout(height=460, margin={"l": 0, "r": 0, "t": 0, "b": 0}, scene=scene)
-
-
-def drawing_surface(jpeg: bytes, rows: int, columns: int) -> go.Figure:
-    """Show a CT slice on which the user can drag a box.
-
-    Its axes count the pixels of the CT's grid, `rows` by `columns`, whatever the JPEG's size.
-    """
-    # A box can be drawn only over a trace, so there is an invisible one.
-    figure = go.Figure(
-        go.Scatter(x=[0, columns], y=[0, rows], mode="markers", opacity=0, hoverinfo="none")
-    )
-    place = {"xref": "x", "yref": "y", "x": -0.5, "y": -0.5, "sizex": columns, "sizey": rows}
-    source = f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
-    figure.add_layout_image(source=source, sizing="stretch", layer="below", **place)
-    figure.update_xaxes(visible=False, range=[-0.5, columns - 0.5], constrain="domain")
-    figure.update_yaxes(
-        visible=False, range=[rows - 0.5, -0.5], scaleanchor="x", constrain="domain"
-    )
-    return figure.update_layout(
-        height=520,
-        margin={"l": 0, "r": 0, "t": 0, "b": 0},
-        dragmode="select",
-        selectdirection="d",
-        newselection_line_color=ORANGE,
-    )

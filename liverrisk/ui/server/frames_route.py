@@ -1,7 +1,7 @@
-"""The route from which the viewer fetches images' own pixels.
+"""The route from which the viewer fetches pixels: ultrasound frames, and CT or MRI slices.
 
-An address holds the file's SHA-256, which only a page that has logged the view can give out. Unlike
-Streamlit's media links, it works only for a live sign-in, and only while the image stands.
+An address holds the pixels' SHA-256, which only a page that has logged the view can give out.
+Unlike Streamlit's media links, it works only for a live sign-in, and only while the image stands.
 """
 
 from dataclasses import asdict
@@ -13,6 +13,7 @@ from starlette.routing import Route
 from liverrisk.records.errors import RefusedError, StorageError
 from liverrisk.settings import MAX_FRAMES
 from liverrisk.ui.server.startup import running_server
+from liverrisk.workflows.ct.slice_runs import run_of_slices
 from liverrisk.workflows.ultrasound.frames import opening_of, run_of_frames
 
 FRAMES = "/frames/"
@@ -23,9 +24,28 @@ def address_of(patient_key: int, sha256: str) -> str:
     return f"{FRAMES}{patient_key}/{sha256}"
 
 
+def volume_address(patient_key: int, name: str, sha256: str) -> str:
+    """Where one of an analysis's arrays is. `/N` after it gives a run of slices, from number N."""
+    return f"{FRAMES}volumes/{patient_key}/{name}/{sha256}"
+
+
 def routes() -> list[Route]:
     file = FRAMES + "{patient_key:int}/{sha256}"
-    return [Route(file, _answer), Route(file + "/{first:int}", _answer)]
+    return [
+        Route(file, _answer),
+        Route(file + "/{first:int}", _answer),
+        Route(FRAMES + "volumes/{patient_key:int}/{name}/{sha256}/{first:int}", _answer_slices),
+    ]
+
+
+def _answer_slices(request: Request) -> Response:
+    registry = running_server().registry
+    registry.start_afresh()
+    try:
+        run = run_of_slices(registry, **request.path_params)
+    except (RefusedError, StorageError) as error:
+        return PlainTextResponse(str(error), 404)
+    return Response(run, 200, {"Content-Encoding": "deflate"}, "application/octet-stream")
 
 
 def _answer(request: Request) -> Response:

@@ -1,1 +1,1 @@
-"""The image viewer, which runs in the browser and asks the server only for pixels."""
+"""The viewers of ultrasound and of CT or MRI, which run in the browser and fetch only pixels."""

@@ -1,23 +1,15 @@
-"""Draw the viewer, and say what its user has asked the server to do."""
+"""Draw the ultrasound viewer, and say what its user has asked the server to do."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from enum import StrEnum
-from pathlib import Path
 
-import streamlit as st
 from pydantic import TypeAdapter
 
-_FOLDER = Path(__file__).parent
-_SCRIPTS = ("frames.js", "panel.js", "viewer.js")
-"""Streamlit takes one module, so these are joined. Each may use those before it."""
-_viewer = st.components.v2.component(
-    "viewer",
-    html=(_FOLDER / "viewer.html").read_text(encoding="utf-8"),
-    css=(_FOLDER / "viewer.css").read_text(encoding="utf-8"),
-    js="\n".join((_FOLDER / name).read_text(encoding="utf-8") for name in _SCRIPTS),
-)
+from liverrisk.ui.viewer.assembly import assemble
+
+_viewer = assemble("viewer", "frames.js", "panel.js")
 
 
 @dataclass(frozen=True)

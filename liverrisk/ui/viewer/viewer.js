@@ -1,16 +1,16 @@
-// The viewer's buttons and keys. `component.py` says what it is sent, and what it can ask for.
+// The ultrasound viewer's buttons and keys. `component.py` says what it is sent, and what it can ask for.
 
 class Viewer {
   #tools = { measure: false, overlays: true, compare: false, brightness: 0, contrast: 0 };
   #key = null; // Of the picture that is open.
   #earlierStep = 0;
-  #isDrawDue = false;
+  #drawSoon;
   #sent = { requests: [], has_loose_calliper: false }; // As `component.ViewerState`.
 
   constructor(root) {
     this.find = (id) => root.querySelector(`#${id}`);
     this.box = root.querySelector(".viewer");
-    const draw = () => this.#drawSoon();
+    const draw = this.#drawSoon = beforeNextPaint(this.box, () => this.#draw());
     this.frames = new Frames(draw);
     [this.now, this.before] = ["now", "before"].map((id) => (
       new Panel(this.find(id), this.find("panel"), this.frames, this.#tools, draw)));
@@ -61,29 +61,14 @@ class Viewer {
       n: buttons.candidate,
       o: buttons.overlays,
     };
-    for (const [id, press] of Object.entries(buttons)) {
-      this.find(id).onclick = () => {
-        press();
-        this.#showOpen();
-      };
-    }
+    listenForClicks(this.box, buttons, () => this.#showOpen());
+    listenForKeys(this.box, keys, () => this.#showOpen());
     for (const id of ["brightness", "contrast"]) {
       this.find(id).oninput = ({ target }) => {
         this.#tools[id] = Number(target.value);
         this.#drawSoon();
       };
     }
-    // After a click the keys are the viewer's again. Someone who tabs to a control keeps its keys.
-    this.box.onclick = (event) => event.detail && this.box.focus({ preventScroll: true });
-    this.box.onkeydown = (event) => {
-      const press = keys[event.key.toLowerCase()];
-      const isControls = event.target.matches("input") && event.key.startsWith("Arrow")
-        || event.target.matches("button") && event.key === " ";
-      if (!press || isControls || event.ctrlKey || event.metaKey || event.altKey) return;
-      event.preventDefault();
-      press();
-      this.#showOpen();
-    };
   }
 
   get #position() {
@@ -138,23 +123,17 @@ class Viewer {
     this.#drawSoon();
   }
 
-  #drawSoon() {
-    if (this.#isDrawDue) return;
-    this.#isDrawDue = true;
-    requestAnimationFrame(() => {
-      this.#isDrawDue = false;
-      if (!this.box.isConnected) return;
-      this.#drawControls();
-      this.now.draw();
-      if (this.#tools.compare) this.before.draw("The visit before has no image of this view.");
-      this.#fetchAhead();
-      if (!this.now.isDragging) this.#send(this.#sent.requests);
-    });
+  #draw() {
+    this.#drawControls();
+    this.now.draw();
+    if (this.#tools.compare) this.before.draw("The visit before has no image of this view.");
+    this.#fetchAhead();
+    if (!this.now.isDragging) this.#send(this.#sent.requests);
   }
 
   #drawControls() {
     const { pictures, earlier, may_record: mayRecord } = this.data;
-    const { picture, calliper, zoom } = this.now;
+    const { picture, calliper, view: { zoom } } = this.now;
     const set = (id, properties) => Object.assign(this.find(id), properties);
     for (const tool of ["measure", "overlays", "compare"]) {
       set(tool, { ariaPressed: String(this.#tools[tool]) });

@@ -1,0 +1,129 @@
+"""The viewer of CT and MRI slices, by mouse and by keyboard."""
+
+import re
+from datetime import timedelta
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from liverrisk.demo.board import phantom_ct
+from liverrisk.records.scans.ct import Label
+from liverrisk.registry.database import Registry
+from liverrisk.workflows.ct.analysis import analyse_waiting
+from liverrisk.workflows.ct.review import OpenStudy, studies_of
+from tests.browser.actions import expect_toast, press, settle, visit
+from tests.browser.test_every_page import faults_on
+from tests.support.common import PATIENTS, TESTER, TODAY, bring, history
+
+SCANNED = TODAY - timedelta(7)
+GREY_AT = """(canvas, [x, y]) => canvas.getContext("2d").getImageData(x, y, 1, 1).data[0]"""
+
+
+def on_canvas(canvas, size_mm, point_mm, zoom=1):
+    """Where a point of an image is on a canvas that is zoomed about its middle."""
+    box = canvas.bounding_box()
+    sides = np.array([box["width"], box["height"]])
+    scale = zoom * min(sides / size_mm)
+    return sides / 2 + scale * (np.array(point_mm) - np.array(size_mm) / 2)
+
+
+def drag(page, canvas, start, end):
+    canvas.hover(position={"x": start[0], "y": start[1]})
+    box = canvas.bounding_box()
+    page.mouse.down()
+    page.mouse.move(box["x"] + end[0], box["y"] + end[1], steps=3)
+    page.mouse.up()
+
+
+def keys(page, *names):
+    for name in names:
+        page.keyboard.press(name)
+    page.evaluate("new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)))")
+
+
+def measured_mm(viewer):
+    length = viewer.locator("#length")
+    expect(length).to_contain_text("mm")
+    return float(re.search(r"([\d.]+) mm", length.inner_text())[1])
+
+
+def opened(registry):
+    return OpenStudy(registry, TESTER, studies_of(registry, history(registry).key)[-1])
+
+
+def test_a_ct_is_scrolled_windowed_measured_compared_and_outlined(installed, page, tmp_path):
+    with Registry(tmp_path / "r.duckdb", simulated=True) as registry:
+        bring(registry, PATIENTS)
+        earlier = phantom_ct("007", SCANNED - timedelta(90))[50:100]  # The portal phase alone.
+        bring(registry, {each.name: each.read() for each in phantom_ct("007", SCANNED) + earlier})
+        analyse_waiting(registry)
+        study = opened(registry)
+        (columns, rows, count), (pixel_mm, *_) = study.grid.size, study.grid.spacing_mm
+        size_mm, at = (columns * pixel_mm, rows * pixel_mm), study.analysis.outlines[0].widest_slice
+        clear = (study.array("labels")[at - 8] == Label.LIVER).nonzero()
+        clear_mm = (np.median(clear, axis=1)[::-1] + 0.5) * pixel_mm
+        liver_hu = np.median(study.array("portal")[at - 8][clear])
+
+    with installed.serving("serve", "--db", registry.path) as url:
+        with page.expect_response("**/frames/volumes/**") as pixels:
+            visit(page, f"{url}/ct#id=007")
+        viewer = page.get_by_role("group", name="CT viewer")
+        portal = viewer.get_by_role("img", name="Portal phase", exact=True)
+        expect(viewer).to_have_attribute("data-fetching", "false")
+        expect(viewer.get_by_text(f"Slice {count - at} of {count}")).to_have_count(3)
+        assert "007" not in pixels.value.url.split("/")
+        strangers = pixels.value.url.replace(f"/{study.study.patient_key}/", "/999/")
+        assert page.request.get(strangers).status == 404
+
+        settle(page)
+        page.context.set_offline(True)
+        portal.hover()
+        for _ in range(3):
+            page.mouse.wheel(0, 100)
+        portal.click()
+        keys(page, "PageDown", *["ArrowUp"] * 5)
+        expect(viewer.locator("#now").get_by_text(f"Slice {count - at + 8} of")).to_have_count(3)
+        expect(viewer.get_by_text(re.compile("Loading|cannot be shown"))).to_have_count(0)
+        page.context.set_offline(False)
+
+        x, y = on_canvas(portal, size_mm, clear_mm)
+        around = [[x + across, y + down] for across in (-4, 0, 4) for down in (-4, 0, 4)]
+        for preset, (black, white) in (("1", (-20, 180)), ("4", (-500, 1300))):
+            keys(page, preset)
+            grey = np.median([portal.evaluate(GREY_AT, each) for each in around])
+            assert black + grey / 255 * (white - black) == pytest.approx(liver_hu, abs=15)
+        keys(page, "1")
+        drag(page, portal, (100, 100), (300, 100))
+        expect(viewer.get_by_role("slider", name="Width")).to_have_value("400")
+
+        keys(page, "m", "+")
+        drag(page, portal, *(on_canvas(portal, size_mm, e, 1.5) for e in ((120, 100), (180, 180))))
+        assert measured_mm(viewer) == pytest.approx(100, abs=0.7)
+        keys(page, "Delete", "Enter", *["Shift+ArrowRight"] * 3, "Enter", "Shift+ArrowLeft")
+        expect(viewer.locator("#length")).to_have_text("Portal phase: 24.0 mm")
+        keys(page, "ArrowLeft", "Enter")
+        expect(viewer.locator("#length")).to_contain_text("about 20 mm (aligned)")
+        keys(page, "ArrowDown", "ArrowUp", "0", "l")
+        expect(viewer.locator("#length")).to_be_empty()
+        expect(viewer.locator("#before").get_by_text(f"Slice {count - at + 8} of")).to_be_visible()
+        for overlay in ("Liver", "Segments", "Vessels", "Uncertainty"):
+            press(page, overlay, viewer, exact=True)
+        expect(viewer.get_by_text("Loading")).to_have_count(0)
+        expect(viewer.get_by_role("button", name="Suggested features")).to_have_count(0)
+        assert not [each for each in faults_on(page, "CT") if not re.search(r"\d{4}-\d\d-", each)]
+        page.screenshot(path="/tmp/viewing_ct.png")
+
+        keys(page, "b")
+        drag(page, portal, *(on_canvas(portal, size_mm, clear_mm + by) for by in (-9, 9)))
+        press(page, "Outline it")
+        expect_toast(page, "Outlined.")
+        expect(viewer.locator("#now").get_by_text(f"Slice {count - at + 8} of")).to_have_count(3)
+        press(page, "Outline 1", viewer)
+        expect(viewer.locator("#now").get_by_text(f"Slice {count - at} of")).to_have_count(3)
+
+    with Registry(registry.path) as registry:
+        drawn = opened(registry).analysis.outlines[-1]
+    expected_mm = study.grid.origin_mm[:2] + clear_mm - pixel_mm / 2
+    assert drawn.centre_mm[:2] == pytest.approx(expected_mm, abs=1.5)
+    assert abs(drawn.widest_slice - (at - 8)) <= 1
