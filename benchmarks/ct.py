@@ -15,11 +15,10 @@ from benchmarks.deformation import deformed, mean_error_mm
 from liverrisk.ct.grid import as_image
 from liverrisk.ct.network import WINDOW_HU
 from liverrisk.ct.registration import register
-from liverrisk.ct.rendering import slice_jpeg
 from liverrisk.ct.segmentation import resample_for_network
 from liverrisk.ct.version import UNET_FILE
-from liverrisk.intake.images.ct_dicom import read_ct_slice
 from liverrisk.intake.images.ct_stacks import stacks_of
+from liverrisk.intake.images.slice_dicom import read_slices
 from liverrisk.intake.sources import sources_at
 from liverrisk.nets.unet import SLAB, CtUNet
 from liverrisk.nets.weights import load_weights
@@ -30,10 +29,11 @@ from liverrisk.settings import shipped
 from liverrisk.workflows.ct.analysis import analyse_waiting
 from liverrisk.workflows.ct.arrays import get_array
 from liverrisk.workflows.ct.series import segmenter
+from liverrisk.workflows.ct.slice_runs import run_of_slices
 from liverrisk.workflows.patients import add_patient
 
 folder = Path(sys.argv[1])
-slices = list(filter(None, map(read_ct_slice, sources_at(folder))))
+slices = [each for source in sources_at(folder) for each in read_slices(source)]
 with tempfile.TemporaryDirectory() as scratch, Registry(Path(scratch) / "r.duckdb") as registry:
     add_patient(registry, ACTOR, str(slices[0].header.patient_id), {}, date.today())
     done: list[tuple[Study, Analysis]] = []
@@ -44,12 +44,9 @@ with tempfile.TemporaryDirectory() as scratch, Registry(Path(scratch) / "r.duckd
     print(f"{len(analysis.phases)} phases, from files to signs: {taken:.0f} s, {peak_mb():.0f} MB")
     arrays = {phase: get_array(registry, analysis.arrays[phase]) for phase in analysis.phases}
     liver = get_array(registry, analysis.arrays["labels"]) > 0
-    redraw = seconds(
-        lambda: [
-            slice_jpeg(get_array(registry, analysis.arrays[each])[9], "Liver") for each in arrays
-        ]
-    )
-    print(f"Another slice of every phase: {1000 * redraw:.0f} ms")
+    key, named = done[0][0].patient_key, [(e, analysis.arrays[e]) for e in analysis.phases]
+    served = seconds(lambda: [run_of_slices(registry, key, *each, 8) for each in named])
+    print(f"Another run of slices of every phase: {1000 * served:.0f} ms")
 
 assert analysis.grid
 grid, reference = analysis.grid, arrays[analysis.reference]

@@ -38,7 +38,9 @@ def give_each_image_its_own_file(path: Path) -> None:
                FROM images;
                INSERT INTO files SELECT sha256, 1000 + row_number() OVER () // 50, 600000
                FROM images;
-               INSERT INTO ct_slices SELECT nextval('fact_ids'), batch_id, patient_key, date,
+               INSERT INTO ct_slices (
+                   fact_id, batch_id, patient_key, date, study_uid, sha256, fingerprint)
+               SELECT nextval('fact_ids'), batch_id, patient_key, date,
                    '1.2.826.' || hash(fact_id // 300), sha256, fingerprint FROM images
                WHERE patient_key IS NOT NULL"""
         )

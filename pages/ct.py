@@ -1,7 +1,8 @@
-"""The CT page: view one of a patient's CTs, confirm its phases and outlines, and read it."""
+"""The CT page: view and read a patient's CT or MRI, and confirm a CT's phases and outlines."""
 
 import streamlit as st
 
+from liverrisk.records.facts.findings import Modality
 from liverrisk.records.jobs import JobKind
 from liverrisk.ui import forms
 from liverrisk.ui.common.address import asked_for, show_in_address, stand_in
@@ -9,7 +10,7 @@ from liverrisk.ui.common.job_progress import show_job
 from liverrisk.ui.common.markdown import plain
 from liverrisk.ui.common.page import enter
 from liverrisk.ui.common.patient_picker import UPLOADING, open_patient, patient_bar
-from liverrisk.ui.ct import reading, viewer
+from liverrisk.ui.ct import mri, reading, viewer
 from liverrisk.ui.ct.study import show_outlines, show_phases, show_removal, show_suggestions
 from liverrisk.ui.patient import summary
 from liverrisk.workflows.ct.review import (
@@ -38,14 +39,14 @@ if linked := asked_for("study"):
             forms.set_choice(f"study {patient_id}", each.study.study_uid)
             break
     else:
-        st.warning("That link's CT is no longer among this patient's.")
+        st.warning("That link's CT or MRI is no longer among this patient's.")
 if not studies:
     show_in_address(p=history.key, study=None)
     st.markdown(
-        "No CT is stored for this patient. A radiologist's findings can be typed under **Record** "
-        "on their page."
+        "No CT or MRI is stored for this patient. A radiologist's findings can be typed under "
+        "**Record** on their page."
     )
-    if clinic.may_record and st.button("Upload a CT", icon=":material/upload:"):
+    if clinic.may_record and st.button("Upload a CT or MRI", icon=":material/upload:"):
         open_patient(patient_id, UPLOADING)
     forms.stop_page()
 
@@ -53,7 +54,7 @@ with toolbar:
     uids = [each.study.study_uid for each in studies]
     chosen = forms.select_by_id(
         "Study",
-        {each.study.study_uid: f"CT of {each.study.date}" for each in studies},
+        {each.study.study_uid: f"{each.study.modality} of {each.study.date}" for each in studies},
         f"study {patient_id}",
         uids[-1],
         label_visibility="collapsed",
@@ -82,6 +83,11 @@ if study.analysis.shows_liver is False:
 show_phases(study)
 if study.analysis.reason:
     st.warning(plain(f"It cannot be shown. {study.analysis.reason}"))
+    forms.stop_page()
+
+if study.study.modality is Modality.MRI:
+    mri.show_mri(study)
+    reading.show_reading(clinic, study, history, {}, {})
     forms.stop_page()
 
 report, used = reading.report_of(study, history), lirads_assistant.in_use(clinic.registry)

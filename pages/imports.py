@@ -7,7 +7,7 @@ from liverrisk.ui.common.page import enter
 from liverrisk.ui.diagnoses.proposals import show_proposals
 from liverrisk.ui.imports import held_results, history
 from liverrisk.ui.imports.failed_scans import show_failed_scans
-from liverrisk.ui.imports.matching import show_waiting_images
+from liverrisk.ui.imports.matching import show_waiting_images, show_waiting_studies
 from liverrisk.ui.imports.problems import show_accounts, show_problems
 from liverrisk.ui.imports.questions import show_questions, show_unknown_tests
 from liverrisk.ui.server.startup import running_server
@@ -23,6 +23,7 @@ questions = [each for each in asked if not each.is_unknown_test]
 unknown_tests = [each for each in asked if each.is_unknown_test]
 held = corrections.held_labs(clinic.registry)
 images = matching.waiting_images(clinic.registry)
+studies = matching.waiting_studies(clinic.registry)
 problems = waiting.problems(clinic.registry)
 proposed = waiting_proposals(clinic.registry, clinic.today)
 
@@ -32,7 +33,9 @@ with st.expander(f"HCC and transplants to confirm: {len(proposed):,}", expanded=
     show_proposals(clinic)
 with st.expander(f"Held results: {len(held):,}", expanded=len(held) > 0):
     held_results.show_held_labs(clinic, held)
-with st.expander(f"Images to match: {images['sha256'].nunique():,}", expanded=len(images) > 0):
+unmatched = images["sha256"].nunique() + sum(map(len, studies))
+with st.expander(f"Images to match: {unmatched:,}", expanded=unmatched > 0):
+    show_waiting_studies(clinic, studies)
     show_waiting_images(clinic, images)
 with st.expander(f"Files with problems: {len(problems):,}", expanded=bool(problems)):
     show_problems(clinic, running_server().inbox, problems)

@@ -34,6 +34,8 @@ STORAGE_CLASSES: dict[uid.UID, tuple[uid.UID, ...]] = {
     uid.MultiFrameTrueColorSecondaryCaptureImageStorage: _ANY,
     uid.CTImageStorage: _ANY,
     uid.EnhancedCTImageStorage: _LOSSLESS,
+    uid.MRImageStorage: _ANY,
+    uid.EnhancedMRImageStorage: _LOSSLESS,
     uid.BasicTextSRStorage: PLAIN,
     uid.EnhancedSRStorage: PLAIN,
     uid.ComprehensiveSRStorage: PLAIN,

@@ -1,5 +1,6 @@
 """Slices as pictures, and labels as surfaces."""
 
+import math
 from collections.abc import Mapping
 
 import cv2
@@ -8,7 +9,7 @@ from skimage.measure import marching_cubes
 
 from liverrisk.ct.grid import array_spacing_mm
 from liverrisk.records.scans.arrays import Floats, Integers, Mask, Pixels
-from liverrisk.records.scans.ct import Grid
+from liverrisk.records.scans.ct import Grid, MriSeries
 
 WINDOWS_HU = {
     "Liver": (-20, 180),
@@ -17,6 +18,8 @@ WINDOWS_HU = {
     "Bone": (-500, 1300),
 }
 Colour = tuple[int, int, int]
+Calliper = tuple[tuple[float, float], tuple[float, float]]
+"""A line's ends, in millimetres across and down from an image's top left corner."""
 _SIDE_PX, _MESH_MM = 512, 4
 _YELLOW = (240, 228, 66)
 
@@ -38,6 +41,25 @@ def slice_jpeg(hu: Floats, window: str, lines: Mapping[Colour, Mask] | None = No
         )
         cv2.drawContours(picture, edges, -1, colour, 1, cv2.LINE_AA)
     _write(picture, "R", (6, len(picture) // 2))
+    return _jpeg(picture)
+
+
+def key_image_jpeg(
+    values: Floats, series: MriSeries, window: tuple[float, float], ends_mm: Calliper | None
+) -> bytes:
+    """Draw an MRI slice as a JPEG in its true proportions, with any calliper and its length."""
+    size_mm = np.multiply(values.shape[::-1], series.pixel_mm)
+    px_per_mm = _SIDE_PX / size_mm.max()
+    width, height = np.round(size_mm * px_per_mm).astype(int).tolist()
+    picture = _grey_picture(cv2.resize(values.astype(np.float32), (width, height)), window)
+    _write(picture, series.sides[0], (6, height // 2))
+    _write(picture, series.sides[1], (width // 2, 20))
+    if ends_mm:
+        start, end = (np.multiply(ends_mm, px_per_mm)).astype(int).tolist()
+        cv2.line(picture, start, end, _YELLOW, 1, cv2.LINE_AA)
+        for point in (start, end):
+            cv2.drawMarker(picture, point, _YELLOW, cv2.MARKER_CROSS, 9)
+        _write(picture, f"{math.dist(*ends_mm):.1f} mm", (6, height - 10))
     return _jpeg(picture)
 
 

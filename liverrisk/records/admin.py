@@ -5,6 +5,7 @@ from datetime import date, datetime
 from enum import StrEnum
 from pathlib import Path
 
+from liverrisk.records.facts.findings import Modality
 from liverrisk.records.imports.identity import keyed_hash
 
 
@@ -62,10 +63,11 @@ class Erasure:
 
 @dataclass(frozen=True)
 class FiledStudy:
-    """An ultrasound or CT study that is stored under a patient, and can be moved to another."""
+    """An ultrasound, CT or MRI that is stored under a patient, and can be moved to another."""
 
     date: date
+    modality: Modality
     study_uid: str | None
-    """A CT's study UID. `None` for an ultrasound, which is all of that day's images."""
+    """A CT's or MRI's UID. `None` for an ultrasound, which is all of that day's images."""
     files: dict[str, str]
     """For each file's SHA-256, its name."""

@@ -112,6 +112,17 @@ class History:
         return tuple(each.date for each in self.stored_scans if each.modality is Modality.CT)
 
     @property
+    def mri_dates(self) -> tuple[date, ...]:
+        """The days with stored MRI images."""
+        return tuple(each.date for each in self.stored_scans if each.modality is Modality.MRI)
+
+    @property
+    def viewable(self) -> str | None:
+        """What the CT page has of theirs: "CT", "MRI" or "CT or MRI". `None` if it has nothing."""
+        kinds = {"CT": self.ct_dates, "MRI": self.mri_dates}
+        return " or ".join(kind for kind, days in kinds.items() if days) or None
+
+    @property
     def labs_to_show(self) -> list[Lab]:
         """Every result, oldest first, including the unreliable ones. No rule may read this."""
         return sorted([*self.unreliable_labs, *self.labs], key=lambda lab: lab.date)

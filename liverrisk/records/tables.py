@@ -66,7 +66,7 @@ class Tables:
     treatments: pd.DataFrame
     """therapy, note, imaging_due, owner"""
     stored_scans: pd.DataFrame
-    """modality, shows_liver, unreviewed_images. A row for each day's ultrasound, and for its CT."""
+    """modality, shows_liver, unreviewed_images. A row for each day's ultrasound, CT and MRI."""
     images: pd.DataFrame
     """sha256, pane, viewpoint, view_source, excluded, scanner, scored, and what was measured.
 

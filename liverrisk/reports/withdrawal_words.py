@@ -15,7 +15,7 @@ _NOUNS = {
     "diagnoses": ("diagnosis or medicine", "diagnoses or medicines"),
     "actions": ("booking or other action", "bookings or other actions"),
     "images": ("ultrasound image", "ultrasound images"),
-    "ct_slices": ("CT slice", "CT slices"),
+    "ct_slices": ("CT or MRI file", "CT or MRI files"),
     "ct_choices": ("CT mask or choice of phases", "CT masks or choices of phases"),
 }
 _OTHER = ("other record", "other records")

@@ -91,7 +91,7 @@ def test_a_ct_a_meeting_and_a_saved_cohort_each_have_an_address(page, new_page, 
     assert re.search(r"/ct\?p=\d+&study=\w{12}$", page.url)
     expect(opened_elsewhere().get_by_role("combobox", name="Study")).to_have_value(study)
     visit(page, f"{page.url}0")
-    expect(page.get_by_text("That link's CT is no longer")).to_be_visible()
+    expect(page.get_by_text("That link's CT or MRI is no longer")).to_be_visible()
 
     visit(page, f"{us_demo}/board")
     box = page.get_by_role("combobox", name="Meeting")

@@ -6,15 +6,28 @@ from datetime import timedelta
 import numpy as np
 import pytest
 from playwright.sync_api import expect
+from pypdf import PdfReader
 
 from liverrisk.demo.board import phantom_ct
 from liverrisk.records.scans.ct import Label
 from liverrisk.registry.database import Registry
 from liverrisk.workflows.ct.analysis import analyse_waiting
 from liverrisk.workflows.ct.review import OpenStudy, studies_of
-from tests.browser.actions import expect_toast, press, settle, visit
+from tests.browser.actions import (
+    choose,
+    click,
+    expect_toast,
+    fill,
+    press,
+    press_option,
+    settle,
+    visit,
+)
 from tests.browser.test_every_page import faults_on
+from tests.browser.test_tumour_forms import answer_features
+from tests.browser.watching import JOB_PATIENCE_MS
 from tests.support.common import PATIENTS, TESTER, TODAY, bring, history
+from tests.support.slices import AXIAL, CORONAL, mri_slice
 
 SCANNED = TODAY - timedelta(7)
 GREY_AT = """(canvas, [x, y]) => canvas.getContext("2d").getImageData(x, y, 1, 1).data[0]"""
@@ -127,3 +140,72 @@ def test_a_ct_is_scrolled_windowed_measured_compared_and_outlined(installed, pag
     expected_mm = study.grid.origin_mm[:2] + clear_mm - pixel_mm / 2
     assert drawn.centre_mm[:2] == pytest.approx(expected_mm, abs=1.5)
     assert abs(drawn.widest_slice - (at - 8)) <= 1
+
+
+def liver_mri():
+    """An axial and a coronal series with oblong pixels, through a bright ball 40 mm across."""
+    files, (down, across) = {}, np.ogrid[-63:64:2, -63.5:64:1]
+    for series, name, step_mm in ((1, "T2 fs", 6), (2, "T1 arterial", 3), (3, "T2 coronal", 6)):
+        for mm in range(-30, 31, step_mm):
+            values = 200 + 600 * (down**2 + across**2 + mm**2 < 20**2) + across
+            place, axes = ((0, mm, 0), CORONAL) if series == 3 else ((0, 0, mm), AXIAL)
+            tags = {"SeriesDescription": name, "ImageOrientationPatient": axes}
+            files[f"{series} {mm}"] = mri_slice(place, values, series, "O07", **tags)
+    return files
+
+
+def test_an_unmatched_mri_is_matched_read_and_reaches_the_minutes(installed, page, tmp_path):
+    with Registry(tmp_path / "r.duckdb") as registry:
+        bring(registry, PATIENTS)
+        bring(registry, liver_mri())
+    with installed.serving("serve", "--db", registry.path) as url:
+        visit(page, f"{url}/imports")
+        expect(page.get_by_text("MRI, 43 slices, of 2026-02-17")).to_be_visible()
+        choose(page, "They belong to", "007")
+        page.screenshot(path="/tmp/viewing_imports.png")
+        press(page, "File them")
+        visit(page, f"{url}/ct#id=007")
+        viewer = page.get_by_role("group", name="MRI viewer")
+        expect(viewer).to_have_attribute("data-fetching", "false", timeout=JOB_PATIENCE_MS)
+        expect(page.get_by_role("combobox", name="Study")).to_have_value("MRI of 2026-02-17")
+        t2 = viewer.get_by_role("img", name="T2 fs")
+        t2.click()
+        keys(page, "ArrowDown")
+        expect(viewer.locator("#now figcaption span")).to_have_text(
+            ["Slice 7 of 11", "Slice 13 of 21", "Slice 6 of 11"]
+        )
+        keys(page, "ArrowUp", "m")
+        drag(page, t2, *(on_canvas(t2, (128, 128), end) for end in ((52, 48), (76, 80))))
+        assert measured_mm(viewer) == pytest.approx(40, abs=0.4)
+        keys(page, "k")
+        expect(page.get_by_alt_text("Key image 1")).to_be_visible()
+        press(page, "Add an observation")
+        fill(page, "Size (mm)", 40)
+        answer_features(page, "present", "present", "absent")
+        press_option(page, "no", "Spread outside")
+        choose(page, "Key image 1 shows", "Observation 1")
+        assert not [each for each in faults_on(page, "MRI") if not re.search(r"\d{4}-\d\d-", each)]
+        page.set_viewport_size({"width": 1440, "height": 1600})
+        page.wait_for_timeout(500)
+        page.screenshot(path="/tmp/viewing_mri.png")
+        press(page, "Save the reading")
+        expect(page.get_by_text("Recorded: LR-5")).to_be_visible()
+
+        viewer.get_by_role("combobox", name="Series in image 1").select_option(index=2)
+        press(page, "Take a key image")
+        choose(page, "Key image 2 shows", "Observation 1")
+        fill(page, "Why it is corrected", "Another key image")
+        press(page, "Save the reading")
+        expect(page.get_by_alt_text("Key image")).to_have_count(0)
+
+        click(page, page.get_by_role("link", name="Tumour board"))
+        for button in ("New meeting", "Create it", "Add all"):
+            press(page, button)
+        press_option(page, "Present")
+        expect(page.get_by_alt_text(re.compile(r"Series 1 T2 fs, slice 6, \d+"))).to_be_visible()
+        expect(page.get_by_alt_text("Lesion 1, Series 3 T2 coronal")).to_be_visible()
+        page.screenshot(path="/tmp/viewing_board.png")
+        press_option(page, "Minutes")
+        with page.expect_download() as saved:
+            click(page, page.get_by_test_id("stDownloadButton").get_by_role("button"))
+        assert sum(len(each.images) for each in PdfReader(saved.value.path()).pages) == 2

@@ -11,9 +11,8 @@ from pydicom.data import get_testdata_file
 from liverrisk.ct.anatomy import NoLiverError, find_liver
 from liverrisk.ct.grid import as_image
 from liverrisk.ct.masks import largest_piece
-from liverrisk.intake.images.ct_dicom import read_ct_slice
 from liverrisk.intake.images.image_file import UnusedImageError
-from liverrisk.intake.sources import Source
+from liverrisk.intake.images.slice_dicom import values_of
 from liverrisk.phantom.ct import ABDOMEN, simulate_abdomen
 from liverrisk.records.scans.ct import Grid, Phase
 from liverrisk.registry.facts import ct
@@ -22,6 +21,7 @@ from liverrisk.workflows.ct.analysis import analyse_waiting
 from tests.intake.test_ct_files import ct_slice
 from tests.support import body_parts
 from tests.support.common import TESTER, TODAY, bring, cli
+from tests.support.slices import slices_in
 
 COARSE = replace(ABDOMEN, spacing_mm=(1.5, 1.5, 16))
 
@@ -141,7 +141,7 @@ def test_every_public_liver_lies_where_a_liver_does(shared):
 )
 def test_maps_and_projections_are_not_taken_for_hounsfield_units(tags):
     with pytest.raises(UnusedImageError, match="Hounsfield"):
-        read_ct_slice(Source.of_bytes("slice", ct_slice(0, **tags)))
+        slices_in(ct_slice(0, **tags))
 
 
 @pytest.mark.parametrize(
@@ -154,7 +154,7 @@ def test_maps_and_projections_are_not_taken_for_hounsfield_units(tags):
     ],
 )
 def test_plain_scans_with_like_descriptions_are_used(tags):
-    assert read_ct_slice(Source.of_bytes("slice", ct_slice(7, **tags))).hu().max() == 7
+    assert next(values_of(slices_in(ct_slice(7, **tags)))).max() == 7
 
 
 def test_an_iodine_map_with_no_telling_tags_is_known_by_its_values(registry, portal):

@@ -9,14 +9,15 @@ import SimpleITK as sitk
 from pydicom import uid
 
 from liverrisk.clinical.surveillance.plan import plan
-from liverrisk.intake.images.ct_dicom import read_ct_slice
 from liverrisk.intake.images.ct_stacks import stacks_of
-from liverrisk.intake.sources import Source, sources_at
+from liverrisk.intake.images.slice_dicom import read_slices
+from liverrisk.intake.sources import sources_at
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.policy import Policy
 from liverrisk.workflows.ct.review import studies_of
 from liverrisk.workflows.patient.corrections import withdraw_import
 from tests.support.common import TESTER, TODAY, bring, dataset, history, reasons, written
+from tests.support.slices import slices_in
 
 
 def ct_slice(z_mm, hu=None, number=0, y_mm=0, intercept=-1024, slope=1, patient_id="007", **tags):
@@ -38,7 +39,7 @@ def ct_slice(z_mm, hu=None, number=0, y_mm=0, intercept=-1024, slope=1, patient_
 
 def stacks(files):
     files = random.Random(0).sample(files, len(files))
-    return stacks_of(read_ct_slice(Source.of_bytes("slice", each)) for each in files)
+    return stacks_of(slices_in(*files))
 
 
 def heights(stack):
@@ -109,7 +110,7 @@ def test_a_tilted_gantry_leaves_a_point_where_it_was_in_the_patient():
 
 def test_the_real_study_is_read_as_simpleitk_reads_it(shared):
     folder = shared / "data" / "ct" / "multiphase" / "19980314" / "series4"
-    arterial, portal = stacks_of(map(read_ct_slice, sources_at(folder)))
+    arterial, portal = stacks_of(one for each in sources_at(folder) for one in read_slices(each))
     assert (len(arterial.slices), len(portal.slices)) == (79, 115)
     ours, theirs = (
         arterial.volume()[0],
@@ -141,8 +142,8 @@ def test_a_study_is_stored_once_whichever_lots_it_comes_in_and_can_be_withdrawn(
 
 
 def test_a_study_that_cannot_be_filed_is_refused_once_and_says_why(registry):
-    strangers = bring(registry, {f"{z}": ct_slice(z, patient_id="nobody") for z in range(9)})
-    assert (len(strangers.refused), strangers.stored, "9 slices" in reasons(strangers)) == (
+    early = bring(registry, {f"{z}": ct_slice(z, StudyDate="20990101") for z in range(9)})
+    assert (len(early.refused), early.stored, "9 slices" in reasons(early)) == (
         1,
         0,
         True,
@@ -153,6 +154,6 @@ def test_a_study_that_cannot_be_filed_is_refused_once_and_says_why(registry):
         (ct_slice(2)[:-200], "damaged"),
         (ct_slice(2, RescaleSlope=None), "lacks RescaleSlope"),
         (ct_slice(2, ImageOrientationPatient=[1, 0, 0, 0, 0, -1]), "reformat"),
-        (ct_slice(2, SOPClassUID=uid.EnhancedCTImageStorage), "multi-frame"),
+        (ct_slice(2, NumberOfFrames=2), "multi-frame"),
     ):
         assert why in reasons(bring(registry, {"a": file}))

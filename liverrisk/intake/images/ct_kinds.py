@@ -34,7 +34,8 @@ def computed_image(dataset: Dataset) -> str | None:
     `None` if its values are a scan's own Hounsfield units.
     """
     image_type = _text(dataset, "ImageType")
-    said = f"{image_type} | {_text(dataset, 'SeriesDescription', 'DerivationDescription')}"
+    described = ("SeriesDescription", "DerivationDescription", "VolumeBasedCalculationTechnique")
+    said = f"{image_type} | {_text(dataset, *described)}"
     if _PROJECTION.search(said):
         return "an intensity projection (MIP)"
     # A plain scan's description may name iodine too, as its contrast.

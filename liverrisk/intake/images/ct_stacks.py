@@ -8,14 +8,14 @@ import cv2
 import numpy as np
 import SimpleITK as sitk
 
-from liverrisk.intake.images.ct_dicom import CtSlice
+from liverrisk.intake.images.slice_dicom import Slice, values_of
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.scans.arrays import Floats
 from liverrisk.settings import MAX_CT_VOXELS
 
 FEWEST_SLICES = 5
 _WIDEST_GAP_MM = 20
-_AIR_HU = -1024
+_AIR_HU, _METAL_HU = -1024, 3071
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Stack:
 
     key: str
     description: str
-    slices: list[CtSlice]
+    slices: list[Slice]
     """In order along their normal, with no position repeated."""
     repeats_dropped: int
 
@@ -59,8 +59,8 @@ class Stack:
         tilted, uneven = np.abs(shifts).max() > 0.25, np.abs(gaps / step_mm - 1).max() > 0.1
 
         hu = np.empty((len(depths), *first.shape), np.int16)
-        for index, (each, (across, down)) in enumerate(zip(self.slices, shifts, strict=True)):
-            hu[index] = each.hu()
+        for index, plane in enumerate(values_of(self.slices)):
+            hu[index], (across, down) = np.clip(np.round(plane), _AIR_HU, _METAL_HU), shifts[index]
             if tilted:
                 move = np.array([[1, 0, across], [0, 1, down]], float)
                 hu[index] = cv2.warpAffine(hu[index], move, first.shape[::-1], borderValue=_AIR_HU)
@@ -79,13 +79,13 @@ class Stack:
         return image, [note for note, applies in notes.items() if applies]
 
 
-def stacks_of(slices: Iterable[CtSlice]) -> list[Stack]:
+def stacks_of(slices: Iterable[Slice]) -> list[Stack]:
     """Sort a study's slices into stacks, one for each pass of the scanner.
 
     Several phases can share a series, and one phase can have many acquisition numbers.
     """
     series = defaultdict(list)
-    for each in {each.header.fingerprint: each for each in slices}.values():
+    for each in {(each.header.fingerprint, each.frame): each for each in slices}.values():
         geometry = (
             each.shape,
             np.round(each.pixel_mm, 3).tobytes(),
@@ -108,7 +108,7 @@ def stacks_of(slices: Iterable[CtSlice]) -> list[Stack]:
     return stacks
 
 
-def _depth(each: CtSlice) -> float:
+def _depth(each: Slice) -> float:
     """A slice's position along its normal, in millimetres."""
     return round(float(each.position_mm @ np.cross(*each.axes)), 2)
 
@@ -120,9 +120,9 @@ def _between(hu: Floats, place: float) -> Floats:
     return np.asarray(np.round(hu[below] * (1 - share) + hu[above] * share), np.int16)
 
 
-def _sweeps(blocks: Iterable[list[CtSlice]]) -> Iterator[list[CtSlice]]:
+def _sweeps(blocks: Iterable[list[Slice]]) -> Iterator[list[Slice]]:
     """Join successive blocks of slices into one sweep for as long as they cover new ground."""
-    sweep: list[CtSlice] = []
+    sweep: list[Slice] = []
     for block in blocks:
         old, new = (list(map(_depth, each)) for each in (sweep, block))
         if sweep and min(max(old), max(new)) > max(min(old), min(new)):
@@ -132,15 +132,15 @@ def _sweeps(blocks: Iterable[list[CtSlice]]) -> Iterator[list[CtSlice]]:
     yield sweep
 
 
-def _by_acquisition(slices: list[CtSlice]) -> Iterator[list[CtSlice]]:
+def _by_acquisition(slices: list[Slice]) -> Iterator[list[Slice]]:
     """Split slices into sweeps, starting anew where an acquisition overlaps those before it."""
     numbers = sorted({each.acquisition for each in slices})
     return _sweeps([each for each in slices if each.acquisition == number] for number in numbers)
 
 
-def _by_order(slices: list[CtSlice]) -> list[list[CtSlice]]:
+def _by_order(slices: list[Slice]) -> list[list[Slice]]:
     """Separate passes that share an acquisition number: one after another, or taking turns."""
-    runs: list[list[CtSlice]] = [[]]
+    runs: list[list[Slice]] = [[]]
     for each in (slices := sorted(slices, key=lambda each: each.order)):
         steps = np.diff([_depth(one) for one in (*runs[-1][-2:], each)])
         if len(steps) and (steps[-1] == 0 or abs(steps[-1] - steps[0]) > 0.1 * abs(steps[0])):

@@ -87,11 +87,12 @@ FAVOUR_BENIGNITY = (
 
 @dataclass(frozen=True)
 class Imaged:
-    """An observation's link to an outline on a stored CT."""
+    """An observation's link to an outline on a stored CT, or its key images from a stored MRI."""
 
-    centre_mm: tuple[float, float, float]
+    centre_mm: tuple[float, float, float] | None
+    """The middle of its outline. An MRI has none."""
     key_images: dict[str, str]
-    """By phase, the SHA-256 of a JPEG."""
+    """By phase, or an MRI's series and slice, the SHA-256 of a JPEG."""
     signs: dict[str, float]
     """What was measured on it, for the LI-RADS assistant to learn from."""
     unaided: Answers | None

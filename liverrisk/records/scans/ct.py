@@ -1,10 +1,12 @@
-"""What is worked out from a CT study."""
+"""What is worked out from a CT study, or from an MRI, which is only sorted into series."""
 
 from dataclasses import dataclass, field
 from datetime import date
 from enum import IntEnum, StrEnum
 
 from pydantic import TypeAdapter
+
+from liverrisk.records.facts.findings import Modality
 
 
 class Phase(StrEnum):
@@ -25,6 +27,8 @@ SEGMENTS = range(1, 9)
 """The numbers of the liver's Couinaud segments."""
 LARGE_VESSEL_MM = 5
 """The width from which a vessel inside the liver counts as large."""
+MRI_BRIGHTEST = 4000
+"""The value to which each MRI series' brightest voxel is scaled."""
 MASKS_SHOWN = ("labels", "outlines", "territories", "uncertainty", "paint")
 """Those of an analysis's arrays that the viewer lays over a phase."""
 
@@ -49,6 +53,25 @@ class Series:
     aorta_hu: float | None = None
     liver_hu: float | None = None
     """`None` if no liver was recognised in it."""
+
+
+@dataclass(frozen=True)
+class MriSeries:
+    """A stack of an MRI's slices, as the scanner made them, in any plane."""
+
+    title: str
+    shape: tuple[int, int]
+    """Rows, then columns."""
+    pixel_mm: tuple[float, float]
+    """Across, then down."""
+    sides: tuple[str, str]
+    """The letters for the patient's sides at the left edge and the top edge."""
+    plane: str
+    """The same for series whose levels can be compared."""
+    levels_mm: list[float]
+    """Each slice's position through the plane, rising."""
+    window: tuple[float, float]
+    """The values to show as black and white at first."""
 
 
 @dataclass(frozen=True)
@@ -116,6 +139,8 @@ class Analysis:
     """The analysis crashed, hung or met an unexpected error."""
     segment_volumes: dict[int, SegmentVolume] = field(default_factory=dict)
     """By segment. Empty if the scan cuts the liver off, or the liver was not divided."""
+    mri_series: dict[str, MriSeries] = field(default_factory=dict)
+    """An MRI's series, by their names in `arrays`. It has no grid, phases or outlines."""
 
     @property
     def liver_cut_off(self) -> bool:
@@ -133,11 +158,12 @@ ANALYSIS_JSON, PHASES_JSON = TypeAdapter(Analysis), TypeAdapter(dict[Phase, str]
 
 @dataclass(frozen=True)
 class Study:
-    """A stored CT study, with a reader's choices about it and its analysis."""
+    """A stored CT or MRI study, with a reader's choices about it and its analysis."""
 
     patient_key: int
     patient_id: str
     study_uid: str
+    modality: Modality
     date: date
     slices_state: str
     confirmed_phases: dict[Phase, str] | None

@@ -13,7 +13,7 @@ class FailedScan:
     patient_id: str
     day: date
     name: str
-    """An image's file name, or "CT"."""
+    """An image's file name, "CT" or "MRI"."""
     reason: str
 
 
@@ -25,7 +25,7 @@ def list_failed_scans(registry: Registry, model_version: str) -> list[FailedScan
                FROM current_images JOIN measurements USING (sha256, pane)
                WHERE failed AND model_version = ? AND NOT excluded
                UNION
-               SELECT patient_key, date, 'CT', analysis->>'reason'
+               SELECT patient_key, date, modality, analysis->>'reason'
                FROM ct_analyses JOIN current_ct_slices USING (patient_key, study_uid) WHERE failed)
            SELECT patient_id, date, name, reason FROM failed
            JOIN current_patients USING (patient_key) ORDER BY date DESC, patient_id, name""",

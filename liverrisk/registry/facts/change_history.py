@@ -59,8 +59,9 @@ def changes_of_patient(registry: Registry, patient_key: int) -> pd.DataFrame:
             FROM {table} WHERE patient_key = $1"""
         for table in _DESCRIPTIONS
     )
-    facts += """ UNION ALL SELECT min(fact_id), batch_id, date, 'CT · ' || count(*) || ' slices'
-        FROM ct_slices WHERE patient_key = $1 GROUP BY batch_id, date, study_uid
+    facts += """ UNION ALL SELECT min(fact_id), batch_id, date,
+            modality || ' · ' || sum(slice_count) || ' slices'
+        FROM ct_slices WHERE patient_key = $1 GROUP BY batch_id, date, study_uid, modality
         UNION ALL SELECT fact_id, batch_id, NULL,
             concat_ws(' · ', 'also known by', kind, value, nullif(issuer, ''))
         FROM identifiers WHERE patient_key = $1"""

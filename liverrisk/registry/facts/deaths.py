@@ -15,7 +15,7 @@ _DURING_LIFE = """
     UNION ALL SELECT patient_key, date, 'a scan report' FROM scan_reports
         WHERE is_void IS NOT TRUE
     UNION ALL SELECT patient_key, date, 'an ultrasound image' FROM current_images
-    UNION ALL SELECT patient_key, date, 'a CT' FROM current_ct_slices
+    UNION ALL SELECT patient_key, date, if(modality = 'CT', 'a CT', 'an MRI') FROM current_ct_slices
     UNION ALL SELECT patient_key, date, 'a biopsy' FROM current_biopsies
     UNION ALL SELECT patient_key, date, 'an endoscopy' FROM current_endoscopies
     UNION ALL SELECT patient_key, date, 'a treatment' FROM current_treatments

@@ -77,8 +77,8 @@ _STORED_SCANS = """
                 NOT excluded AND (is_other_organ IS NOT TRUE OR is_vouched_for(view_source))
                     AS counts
             FROM pictures LEFT JOIN verdicts USING (sha256, pane))
-        UNION ALL SELECT patient_key, fact_id, date, 'CT', shows_liver, false
-        FROM (FROM current_ct_slices WHERE {chosen})
+        UNION ALL SELECT patient_key, fact_id, date, modality, shows_liver, false
+        FROM (FROM current_ct_slices WHERE patient_key IS NOT NULL AND {chosen})
         LEFT JOIN ct_analyses USING (patient_key, study_uid))
     SELECT patient_key, min(fact_id) AS fact_id, date, modality,
         CASE WHEN bool_or(shows_liver) THEN true WHEN count(shows_liver) = count(*) THEN false END

@@ -6,6 +6,7 @@ The facts keep their ids and authors, and the registry records whose they were.
 from collections.abc import Sequence
 
 from liverrisk.records.admin import FiledStudy
+from liverrisk.records.facts.findings import Modality
 from liverrisk.records.tables import FILED_TABLES
 from liverrisk.registry.database import Batch, Registry
 from liverrisk.registry.facts.writing import FILED, REPEATS, with_other_versions
@@ -57,17 +58,17 @@ def merge(batch: Batch, duplicate: int, kept: int, *, enrolled_first: bool) -> N
 
 
 def studies(registry: Registry, patient_key: int) -> list[FiledStudy]:
-    """A patient's ultrasound and CT studies, newest first."""
+    """A patient's ultrasound, CT and MRI studies, newest first."""
     found = registry.rows(
-        """SELECT date, study_uid, list((sha256, name) ORDER BY name) FROM (
-               SELECT date, NULL AS study_uid, sha256, file_name AS name FROM current_images
-               WHERE patient_key = $1
-               UNION SELECT date, study_uid, sha256, '' FROM current_ct_slices
+        """SELECT date, modality, study_uid, list((sha256, name) ORDER BY name) FROM (
+               SELECT date, 'ultrasound' AS modality, NULL AS study_uid, sha256, file_name AS name
+               FROM current_images WHERE patient_key = $1
+               UNION SELECT date, modality, study_uid, sha256, '' FROM current_ct_slices
                WHERE patient_key = $1)
            GROUP BY ALL ORDER BY date DESC, study_uid""",
         patient_key,
     )
-    return [FiledStudy(day, uid, dict(files)) for day, uid, files in found]
+    return [FiledStudy(day, Modality(kind), uid, dict(files)) for day, kind, uid, files in found]
 
 
 def move_study(

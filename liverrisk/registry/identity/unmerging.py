@@ -193,7 +193,7 @@ def _add_work_on_studies(cursor: Cursor, merge_id: int, kept: int) -> None:
            UNION SELECT fact_id FROM reports SEMI JOIN (
                SELECT date, modality FROM (
                    SELECT fact_id, patient_key, date, 'ultrasound' AS modality FROM current_images
-                   UNION ALL SELECT fact_id, patient_key, date, 'CT' FROM current_ct_slices)
+                   UNION ALL SELECT fact_id, patient_key, date, modality FROM current_ct_slices)
                WHERE patient_key = $2 GROUP BY ALL HAVING bool_and(fact_id IN (FROM going_back))
            ) USING (date, modality)
            WHERE patient_key = $2 AND batch_id > $1

@@ -125,8 +125,9 @@ def _described(table: str) -> str:
             FROM {own}"""
     rows = f"FROM {table} JOIN (SELECT id AS fact_id, by_hand FROM {own}) USING (fact_id)"
     if table == "ct_slices":
-        return f"""SELECT patient_key, date, 'CT · ' || count(*) || ' slices' AS record, by_hand
-            {rows} GROUP BY patient_key, date, study_uid, by_hand"""
+        return f"""SELECT patient_key, date,
+                modality || ' · ' || sum(slice_count) || ' slices' AS record, by_hand
+            {rows} GROUP BY patient_key, date, study_uid, modality, by_hand"""
     return f"SELECT patient_key, date, {description_of(table)} AS record, by_hand {rows}"
 
 

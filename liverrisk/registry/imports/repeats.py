@@ -20,6 +20,7 @@ VERSION_COLUMNS = {
     ),
     "reports": ("category", "visualisation", "largest_mm", "findings", "accession"),
     "images": ("date", "waiting_because"),
+    "ct_slices": ("header_id", "waiting_because"),
 }
 """By table, the columns in which a repeat may differ from the stored row.
 
@@ -83,15 +84,27 @@ def note_images(batch: Batch, images: Sequence[tuple[str, date, str | None]], am
     )
 
 
-def note_slices(batch: Batch, study_uid: str, fingerprints: Iterable[str]) -> None:
-    """Note the slices of a CT that are stored already."""
+def note_slices(
+    batch: Batch,
+    study_uid: str,
+    fingerprints: Iterable[str],
+    header_id: str | None,
+    waiting_because: str | None,
+) -> None:
+    """Note the files of a CT or MRI that are stored already.
+
+    The last two are given if this batch does not know whose they are.
+    """
     note(
         batch,
         "ct_slices",
-        """FROM (FROM current_ct_slices WHERE study_uid = $1) old
-           SEMI JOIN (SELECT unnest($2::JSON::TEXT[]) AS fingerprint) USING (fingerprint)""",
+        """FROM (FROM current_ct_slices WHERE study_uid = $1) old JOIN (
+               SELECT unnest($2::JSON::TEXT[]) AS fingerprint, $3::TEXT AS header_id,
+                   $4::TEXT AS waiting_because) new USING (fingerprint)""",
         study_uid,
         json.dumps(list(fingerprints)),
+        header_id,
+        waiting_because,
     )
 
 
@@ -118,7 +131,7 @@ def hand_over(batch: Batch, table: str, leaving: str) -> None:
     if columns:
         values = version_values(batch, table, "heirs.version")
         changes = ", ".join(f"{name} = {value}" for name, value in values.items())
-        if table == "images":  # The other import did not know whose it is.
+        if "waiting_because" in columns:  # The other import did not know whose it is.
             changes += f", patient_key = if({values['waiting_because']} IS NULL, patient_key, NULL)"
         batch.cursor.execute(
             f"""UPDATE {table} SET {changes}

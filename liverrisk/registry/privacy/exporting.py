@@ -88,7 +88,8 @@ def patient_tables(registry: Registry, patient_keys: Sequence[int]) -> dict[str,
     }
     frames = {name: registry.frame(query, list(patient_keys)) for name, query in queries.items()}
     # A misfiled image's header fields and file name are another patient's, so they are left out.
-    frames["images"] = frames["images"].filter(regex="^(?!header_|file_name|waiting_)")
+    for table in ("images", "ct_slices"):
+        frames[table] = frames[table].filter(regex="^(?!header_|file_name|waiting_)")
     return {name: frame for name, frame in frames.items() if len(frame)}
 
 

@@ -31,22 +31,22 @@ def mark(cursor: Cursor, patient_keys: Sequence[int], id_keys: Sequence[str]) ->
     cursor.execute("CREATE TEMP TABLE erased_keys AS SELECT unnest(?::INTEGER[])", [patient_keys])
     cursor.execute("CREATE TEMP TABLE their_ids AS SELECT unnest(?::TEXT[])", [id_keys])
     claimed = "upper(trim(header_id)) IN (FROM their_ids)"
-    # Their images as they were before being matched, or when filed under someone else.
+    # Their images as they were when filed under someone else, or while waiting to be matched.
     earlier = " UNION ".join(
         f"""SELECT fact_id FROM {table} f
             WHERE NOT stands(f.fact_id, f.batch_id) AND fingerprint IN (
-                SELECT fingerprint FROM current_{table} WHERE patient_key IN (FROM erased_keys))"""
+                SELECT fingerprint FROM current_{table} WHERE patient_key IN (FROM erased_keys))
+            UNION SELECT fact_id FROM {table} WHERE patient_key IS NULL AND ({claimed}
+                OR fingerprint IN (
+                    SELECT fingerprint FROM {table} WHERE patient_key IN (FROM erased_keys)
+                ) AND fact_id NOT IN (SELECT fact_id FROM current_{table}))"""
         for table in ("images", "ct_slices")
     )
     cursor.execute(
         f"""CREATE TEMP TABLE erased_facts AS
                 SELECT fact_id FROM ({FILED}) WHERE patient_key IN (FROM erased_keys)
                 UNION SELECT fact_id FROM identifiers WHERE patient_key IN (FROM erased_keys)
-                UNION {earlier}
-                UNION SELECT fact_id FROM images WHERE patient_key IS NULL AND ({claimed}
-                    OR fingerprint IN (
-                        SELECT fingerprint FROM images WHERE patient_key IN (FROM erased_keys)
-                    ) AND fact_id NOT IN (SELECT fact_id FROM current_images));
+                UNION {earlier};
             CREATE TEMP TABLE moved_away AS
                 SELECT fact_id FROM refilings WHERE from_key IN (FROM erased_keys)
                 UNION SELECT fact_id FROM images WHERE {claimed};
@@ -226,6 +226,7 @@ def _shared_text(pattern: str, strict_pattern: str) -> dict[str, str]:
         "images": where("fact_id IN (FROM moved_away)", "file_name", "header_id", "header_name")
         + ", CASE WHEN fact_id NOT IN (FROM moved_away) THEN header_birth_date END "
         f"AS header_birth_date, {_scrubbed('waiting_because', strict_pattern)} AS waiting_because",
+        "ct_slices": f"{_scrubbed('waiting_because', strict_pattern)} AS waiting_because",
         # The inbox must still know these files, or it would read them in again.
         "inbox_files": f"CASE WHEN {names_them} THEN sha256(path) ELSE path END AS path",
     }

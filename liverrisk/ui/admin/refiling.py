@@ -158,5 +158,6 @@ def _choose_two(clinic: Clinic, *titles: str) -> list[History | None]:
 
 def _title(study: FiledStudy) -> str:
     if study.study_uid:
-        return f"CT of {study.date}: {counted(len(study.files), 'slice')} (…{study.study_uid[-6:]})"
+        files = counted(len(study.files), "file")
+        return f"{study.modality} of {study.date}: {files} (…{study.study_uid[-6:]})"
     return f"Ultrasound of {study.date}: {counted(len(study.files), 'image')}"

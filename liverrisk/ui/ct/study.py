@@ -178,13 +178,15 @@ def _rejection_form(form: Form, study: OpenStudy) -> None:
 
 
 def show_removal(study: OpenStudy) -> None:
-    """Draw the "Remove this CT" button, which opens a dialog that asks for a reason."""
-    if st.button("Remove this CT", key=_key("remove", study)):
-        forms.dialog("Remove this CT", _removal_form, study)
+    """Draw the button that removes a CT or MRI, which opens a dialog that asks for a reason."""
+    title = f"Remove this {study.study.modality}"
+    if st.button(title, key=_key("remove", study)):
+        forms.dialog(title, _removal_form, study)
 
 
 def _removal_form(form: Form, study: OpenStudy) -> None:
-    st.markdown(plain(f"The CT of {study.study.date}, for patient {study.study.patient_id}."))
+    own = study.study
+    st.markdown(plain(f"The {own.modality} of {own.date}, for patient {own.patient_id}."))
     reason = form.text("Reason", required=True)
 
     def remove() -> None:

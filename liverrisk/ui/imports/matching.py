@@ -14,6 +14,22 @@ from liverrisk.workflows.imports import matching
 from liverrisk.workflows.patient import corrections
 
 
+def show_waiting_studies(clinic: Clinic, studies: list[pd.DataFrame]) -> None:
+    """List the unmatched CTs and MRIs, each with a form to file or remove it."""
+    if not studies:
+        return
+    ids = pd.concat(studies)["header_id"].dropna().unique()
+    clinic.log_view("Images to match", ids)
+    labels = patient_labels(clinic)
+    for study in studies[:MOST_SHOWN]:
+        words, actions = st.container(border=True).columns([3, 2])
+        what = f"{study['modality'].iloc[0]}, {counted(study['slice_count'].sum(), 'slice')},"
+        words.text(as_shown(_description(clinic, study, what)))
+        with actions, forms.on_page(f"match {study['fact_id'].iloc[0]}") as form:
+            _matching(form, clinic, study, labels, is_ultrasound=False)
+    show_how_many_more(len(studies))
+
+
 def show_waiting_images(clinic: Clinic, waiting: pd.DataFrame) -> None:
     """List the unmatched images by person and day, each group with a form to file or remove it.
 
@@ -33,34 +49,40 @@ def show_waiting_images(clinic: Clinic, waiting: pd.DataFrame) -> None:
         if jpeg := matching.waiting_preview(clinic.registry, study["sha256"].iloc[0]):
             with picture:
                 show_jpeg(jpeg, "An image that is waiting to be matched")
-        words.text(as_shown(_description(clinic, study)))
+        what = counted(study["sha256"].nunique(), "image")
+        words.text(as_shown(_description(clinic, study, what)))
         with actions, forms.on_page(f"match {study['fact_id'].iloc[0]}") as form:
-            _matching(form, clinic, study, labels)
+            _matching(form, clinic, study, labels, is_ultrasound=True)
     show_how_many_more(len(studies))
 
 
-def _description(clinic: Clinic, study: pd.DataFrame) -> str:
+def _description(clinic: Clinic, study: pd.DataFrame, what: str) -> str:
     first = study.iloc[0]
     claim = matching.claim_of(clinic.registry, first["sha256"])
     ids = ", ".join(
         f"{each.value} ({each.issuer})" if each.issuer else each.value for each in claim.identifiers
     )
     return (
-        f"{counted(study['sha256'].nunique(), 'image')} of {first['date']:%Y-%m-%d}\n"
+        f"{what} of {first['date']:%Y-%m-%d}\n"
         f"ID in the file: {ids or 'none'}\n"
-        f"Name in the file: {first['header_name'] or 'none'}\n"
+        f"Name in the file: {first['header_name'] if pd.notna(first['header_name']) else 'none'}\n"
         f"Born: {claim.birth_date or 'not given'} · Sex: {claim.sex or 'not given'}\n"
         f"{first['waiting_because']}"
     )
 
 
-def _matching(form: Form, clinic: Clinic, study: pd.DataFrame, labels: dict[str, str]) -> None:
+def _matching(
+    form: Form, clinic: Clinic, study: pd.DataFrame, labels: dict[str, str], *, is_ultrasound: bool
+) -> None:
     """Draw the form that files images under a patient, with a reason if their details differ."""
     registry, fact_ids = clinic.registry, form.seen(study["fact_id"].tolist())
+    files = study["sha256"].unique() if is_ultrasound else study["sha256"][:1]  # A study's agree.
+    table = "images" if is_ultrasound else "ct_slices"
+    match = matching.match_images if is_ultrasound else matching.match_study
     patient_id = form.select("They belong to", labels, required=True)
     differences, reason = [], ""
     if patient_id:
-        claims = [matching.claim_of(registry, sha256) for sha256 in study["sha256"].unique()]
+        claims = [matching.claim_of(registry, sha256) for sha256 in files]
         differences = matching.differences(registry, claims, patient_id)
     if differences:
         st.warning("  \n".join(map(plain, differences)))
@@ -69,13 +91,13 @@ def _matching(form: Form, clinic: Clinic, study: pd.DataFrame, labels: dict[str,
         )
     form.submit(
         "File them",
-        lambda: matching.match_images(
+        lambda: match(
             registry, clinic.actor, fact_ids, str(patient_id), despite=differences, reason=reason
         ),
         f"Filed under {patient_id}.",
     )
     form.action(
         "Not our patient",
-        lambda: corrections.remove(registry, clinic.actor, "images", fact_ids, "Not our patient"),
+        lambda: corrections.remove(registry, clinic.actor, table, fact_ids, "Not our patient"),
         "Removed from the list.",
     )

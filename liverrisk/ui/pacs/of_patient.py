@@ -32,7 +32,7 @@ def show_pacs_studies(clinic: Clinic, patient_id: str) -> None:
     fetched = of_patient.fetched_already(clinic.registry, patient_id)
     of_liver = [each for each in found if each.is_of_liver]
     if not of_liver:
-        st.caption("The PACS lists no ultrasound or CT of the liver under this patient's ID.")
+        st.caption("The PACS lists no ultrasound, CT or MRI of the liver under this patient's ID.")
     for each in of_liver:
         _show_study(clinic, patient_id, each, fetched)
     if others := [each for each in found if not each.is_of_liver]:

@@ -32,6 +32,7 @@ def show_record_card(clinic: Clinic, history: History) -> None:
         "report": history.reports,
         "ultrasound visit": history.image_dates,
         "CT": history.ct_dates,
+        "MRI": history.mri_dates,
     }
     with st.container(border=True, gap=None):
         st.markdown(f"**{plain(history.patient.name or history.patient_id)}**")

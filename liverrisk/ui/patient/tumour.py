@@ -58,7 +58,7 @@ def show_lesions(clinic: Clinic, history: History) -> None:
         st.text(as_shown(f"{treatment.date} · {treatment.text}"))
     if response := response_to_treatment(history):
         st.markdown(f"**mRECIST:** {plain(response_text(response))}")
-    if history.ct_dates and st.button("Open the CT"):
+    if history.viewable and st.button(f"Open the {history.viewable}"):
         open_ct(history.patient_id)
     for meeting, case in cases_of_patient(clinic.registry, history.key):
         with st.container(border=True, gap="xsmall"):

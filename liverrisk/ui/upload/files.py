@@ -65,7 +65,7 @@ def show_files(draft: UploadDraft) -> None:
 
     uploads = st.file_uploader(
         "Tables (CSV, Excel, ods), messages (HL7, FHIR), reports (PDF, DICOM), ultrasound (DICOM, "
-        "PNG, JPEG), CT (DICOM), or a ZIP of them",
+        "PNG, JPEG), CT or MRI (DICOM), or a ZIP of them",
         accept_multiple_files=True,
         key=key,
         on_change=forget_removed,

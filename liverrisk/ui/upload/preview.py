@@ -13,6 +13,7 @@ from liverrisk.records.facts.patient import id_key
 from liverrisk.records.imports.accounts import Counts
 from liverrisk.ui.common.markdown import plain
 from liverrisk.ui.common.page import counted, download
+from liverrisk.workflows.imports.ct_slices import slice_count
 from liverrisk.workflows.imports.drafts import Note, Preview
 from liverrisk.workflows.imports.forecast import Forecast
 from liverrisk.workflows.imports.refusal_groups import RefusalGroup, group_refusals
@@ -39,8 +40,9 @@ def count_contents(preview: Preview) -> dict[str, Counter[str]]:
         if image.patient_id:
             counts[image.patient_id]["Images"] += 1
     for study in preview.cts:
-        if study.slices:
-            counts[study.patient_id][f"CT slices of {study.day}"] += len(study.slices)
+        if study.files and study.patient_id:
+            kind = f"{study.modality} slices of {study.day}"
+            counts[study.patient_id][kind] += slice_count(study.files)
     for table in preview.tables:
         for kind, frames in table.reading.facts.items():
             for patient_id, rows in pd.concat(frames)["patient_id"].value_counts().items():
@@ -71,15 +73,10 @@ def show_whose(preview: Preview) -> None:
             anchor=False,
         )
         show_rows(rows, "whose")
-    waiting = [
-        Note(each.source.name, each.waiting_because)
-        for each in preview.images
-        if each.waiting_because
-    ]
-    if waiting:
+    if waiting := preview.unmatched:
         st.warning(
-            f"Not matched: {counted(len(waiting), 'image')}. If you save, they wait on the "
-            "Imports page until someone matches them."
+            f"Not matched: {counted(sum(each.count for each in waiting), 'image')}. If you save, "
+            "they wait on the Imports page until someone matches them."
         )
         show_notes(waiting, "waiting")
 

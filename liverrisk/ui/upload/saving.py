@@ -34,7 +34,8 @@ class _Receipt:
     refused_csv: bytes
     next_draft: str
     """The token of the empty draft that followed the save."""
-    has_ct: bool
+    viewable: str
+    """What it held for the CT page: "CT", "MRI", "CT or MRI", or nothing."""
 
     @property
     def text(self) -> str:
@@ -63,7 +64,7 @@ def show_save(clinic: Clinic, form: Form, draft: UploadDraft, preview: Preview) 
             patient_ids=list(count_contents(preview)),
             refused_csv=refused_rows_csv(preview) if summary.refused else b"",
             next_draft=begin(UploadDraft(patient_id=preview.choices.patient_id)).token,
-            has_ct=bool(preview.cts),
+            viewable=" or ".join(sorted({e.modality for e in preview.cts if e.patient_id})),
         )
         return receipt
 
@@ -102,7 +103,8 @@ def show_receipt(draft: UploadDraft) -> None:
     with st.container(horizontal=True):
         if len(receipt.patient_ids) == 1 and st.button("Open the patient", type="primary"):
             open_patient(receipt.patient_ids[0])
-        if len(receipt.patient_ids) == 1 and receipt.has_ct and st.button("Open the CT"):
+        may_view = len(receipt.patient_ids) == 1 and receipt.viewable
+        if may_view and st.button(f"Open the {receipt.viewable}"):
             open_ct(receipt.patient_ids[0])
         if receipt.needs_a_person:
             st.page_link("pages/imports.py", label="Check what is waiting")

@@ -115,11 +115,11 @@ class SlicePanel extends Stage {
     this.#wheel = 0;
   }
 
-  #windowing(event) {
+  #windowing({ offsetX: x, offsetY: y }) {
     const { level, width } = this.viewer.windowOf(this.stack);
     return ({ offsetX, offsetY }) => this.viewer.setWindow(this.stack, {
-      level: level + width * (offsetY - event.offsetY) / DRAG_TO_DOUBLE_WIDTH,
-      width: width * 2 ** ((offsetX - event.offsetX) / DRAG_TO_DOUBLE_WIDTH),
+      level: level + width * (offsetY - y) / DRAG_TO_DOUBLE_WIDTH,
+      width: width * 2 ** ((offsetX - x) / DRAG_TO_DOUBLE_WIDTH),
     });
   }
 

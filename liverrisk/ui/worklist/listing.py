@@ -43,6 +43,7 @@ def show_unmatched(clinic: Clinic) -> None:
     registry = clinic.registry
     counts = {
         "unmatched image": matching.waiting_images(registry)["sha256"].nunique(),
+        "unmatched CT or MRI scan": len(matching.waiting_studies(registry)),
         "implausible result": len(corrections.held_labs(registry)),
         "open question": sum(not each.is_unknown_test for each in waiting.open_questions(registry)),
         "refused file": sum(not each.is_left_out for each in waiting.problems(registry)),

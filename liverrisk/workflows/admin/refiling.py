@@ -11,7 +11,7 @@ from liverrisk.intake.cells.text import as_text
 from liverrisk.records.access import Actor, Role
 from liverrisk.records.admin import FiledStudy
 from liverrisk.records.errors import RefusedError
-from liverrisk.records.facts.findings import Modality, Report
+from liverrisk.records.facts.findings import Report
 from liverrisk.records.facts.patient import DETAILS, detail_text
 from liverrisk.records.history import History
 from liverrisk.registry.database import Registry
@@ -88,7 +88,7 @@ def undo_merge(registry: Registry, actor: Actor, merge_id: int, reason: str) -> 
 
 def reports_of(study: FiledStudy, history: History) -> list[Report]:
     """The patient's reports that may have been made from this study's images."""
-    scan = Report(0, study.date, Modality.CT if study.study_uid else Modality.ULTRASOUND)
+    scan = Report(0, study.date, study.modality)
     return [each for each in history.reports if may_be_about(each, scan)]
 
 
@@ -144,5 +144,5 @@ def added_since_merge(registry: Registry, merge_id: int) -> unmerging.AddedSince
 
 
 def movable_studies(registry: Registry, history: History) -> list[FiledStudy]:
-    """A patient's ultrasound and CT studies, newest first."""
+    """A patient's ultrasound, CT and MRI studies, newest first."""
     return refiling.studies(registry, history.key)

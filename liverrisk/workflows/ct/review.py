@@ -36,7 +36,7 @@ _SMALLEST_BOX_MM = 4
 
 
 def studies_of(registry: Registry, patient_key: int) -> list[Study]:
-    """A patient's CT studies, oldest first, each with its analysis if that is up to date."""
+    """A patient's CTs and MRIs, oldest first, each with its analysis if that is up to date."""
     return ct.studies(registry, ct_version(), patient_key)
 
 
@@ -71,7 +71,7 @@ def outline_at(analysis: Analysis, centre_mm: tuple[float, float, float]) -> Out
 
 @dataclass(frozen=True)
 class OpenStudy:
-    """What a reader can do with one analysed CT.
+    """What a reader can do with one analysed CT. An MRI can only be viewed and removed.
 
     `study` is as they saw it, and a change to its phases or outlines is refused if someone else has
     changed it since.
@@ -184,11 +184,11 @@ class OpenStudy:
         return nifti_bytes(as_image(self.array("labels"), self.grid))
 
     def remove(self, reason: str) -> None:
-        """Remove this CT from the patient's record, by retracting its slices."""
-        with self.registry.batch(self.actor, "CT removed") as batch:
+        """Remove this study from the patient's record, by retracting its slices."""
+        with self.registry.batch(self.actor, f"{self.study.modality} removed") as batch:
             fact_ids = [fact_id for fact_id, _ in ct.slices(self.registry, self.study)]
             if not fact_ids:
-                raise RefusedError("Someone has just removed or moved this CT.")
+                raise RefusedError(f"Someone has just removed or moved this {self.study.modality}.")
             writing.retract(batch, "ct_slices", fact_ids, required_text(reason))
 
     def lesions_by_outline(self, reading: Reading | None) -> dict[int, LesionReading]:
@@ -196,7 +196,7 @@ class OpenStudy:
         found = (
             (outline_at(self.analysis, each.imaged.centre_mm), each)
             for each in (reading.lesions if reading else ())
-            if each.imaged
+            if each.imaged and each.imaged.centre_mm
         )
         return {outline.number: lesion for outline, lesion in found if outline}
 

@@ -10,11 +10,12 @@ import SimpleITK as sitk
 
 from liverrisk.ct import lesions, phases, placement
 from liverrisk.ct.grid import resample, upright_grid
-from liverrisk.intake.images.ct_dicom import CtSlice
 from liverrisk.intake.images.image_file import UnusedImageError
 from liverrisk.intake.images.nifti import nifti_bytes, read_nifti
+from liverrisk.intake.images.slice_dicom import SliceFile
 from liverrisk.intake.sources import FileKind, sources_at, unpacked
 from liverrisk.records.errors import RefusedError
+from liverrisk.records.facts.findings import Modality
 from liverrisk.records.progress import Progress, with_progress
 from liverrisk.records.scans.arrays import Pixels
 from liverrisk.records.scans.ct import OUTLINED_ON, SEGMENTS, Label, Phase
@@ -88,17 +89,19 @@ def _segment_dicom(path: Path, compressed: tuple[bool, bool], progress: Progress
     return replace(result, document=result.document | {"notes": notes + result.document["notes"]})
 
 
-def _sound_slices(path: Path, progress: Progress) -> tuple[list[CtSlice], list[str]]:
-    """The CT slices there that decode, and a note for each file that does not."""
+def _sound_slices(path: Path, progress: Progress) -> tuple[list[SliceFile], list[str]]:
+    """The CT files there that decode, and a note for each file that does not."""
     files = [
         file for each in sources_at(path) for file in unpacked(each) if file[1] is FileKind.DICOM
     ]
-    slices, notes, unused = list[CtSlice](), [], ""
+    slices, notes, unused = list[SliceFile](), [], ""
     for (source, _), scan in zip(
         with_progress(files, "Checking the files", progress), read_scans(files), strict=True
     ):
-        if isinstance(scan, CtSlice):
+        if isinstance(scan, SliceFile) and scan.modality is Modality.CT:
             slices.append(scan)
+        elif isinstance(scan, SliceFile):
+            unused = f" {source.name}: It is an MRI."
         elif isinstance(scan, UnusedImageError):
             unused = f" {source.name}: {scan}"
         elif isinstance(scan, RefusedError):

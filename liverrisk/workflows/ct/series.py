@@ -11,9 +11,9 @@ from scipy import ndimage
 
 from liverrisk.ct import anatomy, phases
 from liverrisk.ct.anatomy import NoLiverError
-from liverrisk.intake.images.ct_dicom import CtSlice, read_ct_slice
 from liverrisk.intake.images.ct_stacks import FEWEST_SLICES, Stack, stacks_of
 from liverrisk.intake.images.image_file import UnusedImageError
+from liverrisk.intake.images.slice_dicom import Slice, read_slices
 from liverrisk.intake.sources import Source
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.progress import Progress, with_progress
@@ -47,7 +47,14 @@ def segmenter() -> "Segmenter":
 def read_stacks(
     names: Sequence[str], read_file: Callable[[str], bytes], progress: Progress
 ) -> list[Stack]:
-    """Read the named DICOM files, and sort their CT slices into a stack for each series.
+    """Read the named DICOM files, and sort their CT slices into a stack for each series."""
+    return stacks_of(read_study(names, read_file, progress))
+
+
+def read_study(
+    names: Sequence[str], read_file: Callable[[str], bytes], progress: Progress
+) -> list[Slice]:
+    """The slices in the named DICOM files of a CT or MRI.
 
     Files are read again whenever their pixels are needed, so a study need not fit in memory.
     """
@@ -55,17 +62,16 @@ def read_stacks(
     def opened(name: str) -> io.BytesIO:
         return io.BytesIO(read_file(name))
 
-    slices: list[CtSlice] = []
+    slices: list[Slice] = []
     unused = RefusedError("It has no axial slices.")
-    for name in with_progress(names, "Reading the CT", progress):
+    for name in with_progress(names, "Reading the study", progress):
         try:
-            if ct_slice := read_ct_slice(Source(name, 0, partial(opened, name))):
-                slices.append(ct_slice)
+            slices += read_slices(Source(name, 0, partial(opened, name)))
         except UnusedImageError as error:  # An older registry may hold MIPs and iodine maps.
             unused = error
     if not slices:
         raise unused
-    return stacks_of(slices)
+    return slices
 
 
 def survey(stacks: Sequence[Stack], progress: Progress) -> list[Surveyed]:

@@ -8,10 +8,10 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from typing import IO, TYPE_CHECKING, TypeAlias, TypeVar
 
-from liverrisk.intake.images.ct_dicom import CtSlice, read_ct_slice
 from liverrisk.intake.images.dicom import read_dicom
 from liverrisk.intake.images.image_file import ImageFile, UnusedImageError
 from liverrisk.intake.images.pictures import read_picture
+from liverrisk.intake.images.slice_dicom import SliceFile, read_slices, values_of
 from liverrisk.intake.sources import FileKind, Source
 from liverrisk.records.errors import RefusedError, StorageError
 from liverrisk.records.streams import stream_of
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     import SimpleITK as sitk
 
 Result = TypeVar("Result")
-Scan: TypeAlias = CtSlice | ImageFile
+Scan: TypeAlias = SliceFile | ImageFile
 
 IMAGE_KINDS = (FileKind.DICOM, FileKind.PICTURE)
 DECODING = Limits(seconds=60, memory_gb=3)
@@ -49,13 +49,13 @@ def read_scans(
 
 
 def read_scan(source: Source, kind: FileKind | RefusedError) -> Scan:
-    """Describe a CT slice or an ultrasound image, having checked that its pixels decode.
+    """Describe a CT or MRI file, or an ultrasound image, having checked that its pixels decode.
 
     The pixels are not returned, so a whole CD can be previewed in little memory.
     """
     check_readable(source, kind)
     scan = _decoded(_read_scan_here, source, kind)
-    return replace(scan, source=source) if isinstance(scan, CtSlice) else scan
+    return replace(scan, source=source) if isinstance(scan, SliceFile) else scan
 
 
 def read_image(source: Source, kind: FileKind | RefusedError) -> ImageFile:
@@ -160,9 +160,10 @@ def _with_file_here(
 
 
 def _read_scan_here(source: Source, kind: FileKind) -> Scan:
-    if kind is FileKind.DICOM and (ct_slice := read_ct_slice(source)):
-        ct_slice.hu()  # So that a damaged slice is refused now, and not found later.
-        return replace(ct_slice, source=Source.of_bytes("", b""))
+    if kind is FileKind.DICOM and (slices := read_slices(source)):
+        count = sum(1 for _ in values_of(slices))  # So that damage is refused now, not found later.
+        first, no_source = slices[0], Source.of_bytes("", b"")
+        return SliceFile(no_source, first.header, first.modality, first.study_uid, count)
     image = read_image_here(source, kind)
     panes = tuple(replace(pane, frames_rgb=()) for pane in image.panes)
     return replace(image, panes=panes, screen_rgb=None)

@@ -23,7 +23,7 @@ from liverrisk.records.errors import RefusedError, StorageError
 from liverrisk.records.facts.labs import Analyte
 from liverrisk.records.imports.accounts import Fault
 from liverrisk.records.scans.views import Viewpoint
-from liverrisk.workflows.imports.ct_slices import CtDraft
+from liverrisk.workflows.imports.ct_slices import CtDraft, study_words
 from liverrisk.workflows.imports.image_filing import (
     ImageDraft,
     UnmatchedError,
@@ -180,8 +180,18 @@ class Preview:
 
     @property
     def duplicate_images(self) -> int:
-        """How many ultrasound files and CT slices are stored already, or came twice."""
+        """How many ultrasound, CT and MRI files are stored already, or came twice."""
         return len(self.repeated_images) + sum(study.duplicates for study in self.cts)
+
+    @property
+    def unmatched(self) -> list[Note]:
+        """The new images and studies that will wait for a person to match them, and why."""
+        images = [
+            Note(each.source.name, each.waiting_because)
+            for each in self.images
+            if each.waiting_because
+        ]
+        return images + [why_it_waits(e) for e in self.cts if e.waiting_because and e.files]
 
     @property
     def refused_whole(self) -> list[Note]:
@@ -247,6 +257,12 @@ class Preview:
         """
         notes = self.refused_files if source.chosen else self.skipped_files
         notes.append(Note(source.name, reason, files=(source,)))
+
+
+def why_it_waits(study: CtDraft) -> Note:
+    """The note for a CT or MRI whose new files must be matched by a person."""
+    reason = f"{study_words(study.files)} {study.waiting_because}"
+    return Note(study.files[0].source.name, reason, count=len(study.files))
 
 
 @contextmanager

@@ -57,7 +57,8 @@ def forecast(registry: Registry, preview: Preview, today: date) -> Forecast:
     summary = Summary.before_storing(preview)
     for image in preview.images:
         summary.count(1, 1, held=image.patient_id is None)
-    summary.stored += sum(len(study.slices) for study in preview.cts)
+    for study in preview.cts:
+        summary.count(len(study.files), len(study.files), held=study.patient_id is None)
     frames = [
         frame for each in preview.stacks for own in each.reading.facts.values() for frame in own
     ]

@@ -110,11 +110,23 @@ def find_patient(draft: ImageDraft, directory: Directory) -> str | None:
         person = scan_patient(header, draft.day, directory, [header.fingerprint])
         draft.patient_id = person.patient_id
     except CellError as error:
-        if error.question or isinstance(error, ErasedError) or (chosen and not header.patient_id):
+        if not may_wait(error, header, directory):
             raise UnmatchedError(error, header) from error
         draft.waiting_because = str(error)
-        if chosen and id_key(str(header.patient_id)) != id_key(chosen):
-            return f"{error} It is not filed under them."
+        return warning_if_anothers(header, str(error), directory)
+    return None
+
+
+def may_wait(error: CellError, header: ImageHeader, directory: Directory) -> bool:
+    """Whether a scan that `scan_patient` could not match is kept for a person to match."""
+    was_given_away = directory.chosen and not header.patient_id
+    return not (error.question or isinstance(error, ErasedError) or was_given_away)
+
+
+def warning_if_anothers(header: ImageHeader, because: str, directory: Directory) -> str | None:
+    """What to tell a user who chose one patient, if a scan that must wait has another's ID."""
+    if directory.chosen and id_key(str(header.patient_id)) != id_key(directory.chosen):
+        return f"{because} It is not filed under them."
     return None
 
 

@@ -15,7 +15,8 @@ from liverrisk.registry.facts.images import ImageRow
 from liverrisk.registry.imports import accounts, open_items, repeats
 from liverrisk.ultrasound.version import model_version
 from liverrisk.workflows.imports import identification
-from liverrisk.workflows.imports.drafts import TYPED, Note, Preview
+from liverrisk.workflows.imports.ct_slices import CtDraft
+from liverrisk.workflows.imports.drafts import TYPED, Note, Preview, why_it_waits
 from liverrisk.workflows.imports.image_filing import ImageDraft
 from liverrisk.workflows.imports.keeping import keep_open, open_files
 from liverrisk.workflows.imports.saved_answers import add_answers, layout_of, place_of_answer
@@ -47,8 +48,12 @@ def save(
         (
             study,
             [
-                (registry.files.put_bytes(each.source.read()), each.header.fingerprint)
-                for each in with_progress(study.slices, "Storing CT", progress)
+                ct.StoredFile(
+                    registry.files.put_bytes(each.source.read()),
+                    each.header.fingerprint,
+                    each.slice_count,
+                )
+                for each in with_progress(study.files, f"Storing {study.modality}", progress)
             ],
         )
         for study in preview.cts
@@ -66,10 +71,7 @@ def save(
         save_tables(batch, preview, summary, today, progress)
         _save_images(registry, batch, stored_files, preview.repeated_images, summary)
         for study, files in cts:
-            repeats.note_slices(batch, study.study_uid, study.repeated)
-            if files:
-                added = ct.append(batch, study.patient_id, study.day, study.study_uid, files)
-                summary.count(len(files), added)
+            _save_study(batch, study, files, summary)
         readings = [stack.reading for stack in preview.stacks]
         identification.remember(registry, batch, preview.directory, readings)
 
@@ -119,6 +121,20 @@ def _store_image_files(
         if draft.measurements:
             save_measurements(registry, sha256, draft.measurements)
     return stored, unreadable
+
+
+def _save_study(batch: Batch, study: CtDraft, files: list[ct.StoredFile], summary: Summary) -> None:
+    """File a CT or MRI under its patient, or among those that wait to be matched."""
+    header, because = study.header, study.waiting_because
+    whose = study.patient_id or ct.Unmatched(
+        header.patient_id, header.patient_name, header.birth_date, str(because)
+    )
+    ct.note_repeats(batch, whose, study.study_uid, study.repeated)
+    if files:
+        added = ct.append(batch, whose, study.day, study.study_uid, files, study.modality)
+        summary.count(len(files), added, held=bool(because))
+        if because and added:
+            summary.holds.append(why_it_waits(study))
 
 
 def _save_images(

@@ -1,15 +1,15 @@
-"""Decode an import's images and CT slices, and make a draft of each for its patient."""
+"""Decode an import's images, CTs and MRIs, and make a draft of each for its patient."""
 
 from datetime import date
 
-from liverrisk.intake.images.ct_dicom import CtSlice
 from liverrisk.intake.images.image_file import ImageFile, UnusedImageError
+from liverrisk.intake.images.slice_dicom import SliceFile
 from liverrisk.intake.sources import FileKind, Source
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.progress import Progress, with_progress
 from liverrisk.registry.database import Registry
 from liverrisk.registry.facts import images
-from liverrisk.workflows.imports.ct_slices import by_study, ct_draft
+from liverrisk.workflows.imports.ct_slices import by_study, ct_draft, study_words
 from liverrisk.workflows.imports.decoding import read_scans
 from liverrisk.workflows.imports.drafts import Note, Preview, alone
 from liverrisk.workflows.imports.image_filing import (
@@ -17,12 +17,13 @@ from liverrisk.workflows.imports.image_filing import (
     find_patient,
     image_draft,
     is_duplicate,
+    warning_if_anothers,
 )
 
 
 def decode_scans(
     preview: Preview, files: list[tuple[Source, FileKind | RefusedError]], progress: Progress
-) -> list[tuple[Source, CtSlice | ImageFile]]:
+) -> list[tuple[Source, SliceFile | ImageFile]]:
     """Decode the files. Those that hold no usable scan are listed in the preview instead."""
     can_file_pictures = preview.choices.patient_id and preview.choices.day
     is_disc = not can_file_pictures and any(kind is FileKind.DICOM for _, kind in files)
@@ -49,10 +50,10 @@ def decode_scans(
 def file_scans(
     registry: Registry,
     preview: Preview,
-    scans: list[tuple[Source, CtSlice | ImageFile]],
+    scans: list[tuple[Source, SliceFile | ImageFile]],
     today: date,
 ) -> None:
-    """Add the decoded scans to the preview, as images and CT studies."""
+    """Add the decoded scans to the preview, as images and CT or MRI studies."""
     choices = preview.choices
     owners = images.owners(
         registry, [scan.header.fingerprint for _, scan in scans if isinstance(scan, ImageFile)]
@@ -69,10 +70,15 @@ def file_scans(
                     simulated=registry.simulated,
                 )
                 _add_image(preview, draft, owners)
-    for study in by_study([scan for _, scan in scans if isinstance(scan, CtSlice)]):
+    for study in by_study([scan for _, scan in scans if isinstance(scan, SliceFile)]):
         files = [each.source for each in study]
-        with alone(preview, files, study[0].header, f"A CT of {len(study):,} slices. "):
-            preview.cts.append(ct_draft(registry, study, preview.directory, choices.day, today))
+        with alone(preview, files, study[0].header, f"{study_words(study)} "):
+            own = ct_draft(registry, study, preview.directory, choices.day, today)
+            preview.cts.append(own)
+            if because := own.waiting_because:
+                _warn(
+                    preview, files[0], warning_if_anothers(own.header, because, preview.directory)
+                )
 
 
 def _add_image(preview: Preview, draft: ImageDraft, owners: dict[str, str | None]) -> None:
@@ -83,5 +89,9 @@ def _add_image(preview: Preview, draft: ImageDraft, owners: dict[str, str | None
     else:
         owners[draft.header.fingerprint] = draft.patient_id
         preview.images.append(draft)
+    _warn(preview, draft.source, warning)
+
+
+def _warn(preview: Preview, source: Source, warning: str | None) -> None:
     if warning:  # It counts as held, and is listed with the images to match.
-        preview.refused_files.append(Note(draft.source.name, warning, count=0, is_kept=False))
+        preview.refused_files.append(Note(source.name, warning, count=0, is_kept=False))

@@ -104,7 +104,7 @@ def _analyse_cts(registry: Registry, progress: Progress) -> list[Note]:
     from liverrisk.workflows.ct.analysis import analyse_waiting  # Slow to import.
 
     return [
-        Note(f"CT of {study.date}, patient {study.patient_id}", analysis.reason)
+        Note(f"{study.modality} of {study.date}, patient {study.patient_id}", analysis.reason)
         for study, analysis in analyse_waiting(registry, progress)
         if analysis.reason
     ]

@@ -17,7 +17,7 @@ from liverrisk.records.streams import stream_of
 from liverrisk.registry.connections.pacs_studies import ListedStudy
 from liverrisk.registry.storage.connection import check_room
 
-_OLD_SERIES, _RECENT_SERIES = ("US", ""), ("US", "CT", "SR", "DOC", "")
+_OLD_SERIES, _RECENT_SERIES = ("US", ""), ("US", "CT", "MR", "SR", "DOC", "")
 """The modalities of the series that are fetched. A PACS need not give one."""
 _FILES_IN_LOT, _MOST_FILES_IN_LOT, _MOST_BYTES_IN_LOT = 100, 500, 1_000_000_000
 _FAILURES_IN_A_ROW = 5

@@ -29,7 +29,7 @@ from liverrisk.workflows.imports.drafts import failure_reason
 from liverrisk.workflows.imports.identification import current_directory
 
 _SECONDS_BETWEEN_SEARCHES = 0.02
-_MODALITIES = {Modality.ULTRASOUND: "US", Modality.CT: "CT"}
+_MODALITIES = {Modality.ULTRASOUND: "US", Modality.CT: "CT", Modality.MRI: "MR"}
 _DISPUTED = "The PACS has another name, date of birth or sex under this ID."
 
 
@@ -43,7 +43,7 @@ class FoundStudy:
 
     @property
     def modality(self) -> Modality | None:
-        """Ultrasound or CT, by the PACS's codes or else the description. `None` for all else.
+        """Ultrasound, CT or MRI, by the PACS's codes or else the description. `None` for others.
 
         That includes contrast ultrasound, whose images would be scored as if they were plain.
         """
@@ -59,7 +59,7 @@ class FoundStudy:
         coverage = identify_examination(self.study.description).coverage
         if self.modality is Modality.ULTRASOUND:
             return coverage is not Coverage.OTHER
-        return self.modality is Modality.CT and coverage is Coverage.LIVER
+        return self.modality is not None and coverage is Coverage.LIVER
 
     def as_listed(self, patient_key: int) -> ListedStudy:
         study, is_ultrasound = self.study, self.modality is Modality.ULTRASOUND

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from pydicom import uid
 
-from liverrisk.intake.images.ct_dicom import read_ct_slice
+from liverrisk.intake.images.slice_dicom import values_of
 from liverrisk.intake.sources import FileKind, Source
 from liverrisk.records.access import Actor, Role
 from liverrisk.records.errors import RefusedError
@@ -27,6 +27,7 @@ from liverrisk.workflows.models import risk_training
 from liverrisk.workflows.ultrasound.scoring import score_waiting, steatosis_evidence, stored_pane
 from tests.support.codecs import AS_CT, RAMP, ramp_dicom, with_impossible_precision
 from tests.support.common import ROOT, TESTER, bring, cli, dicom, noise, reasons, zipped
+from tests.support.slices import slices_in
 
 pytestmark = pytest.mark.long
 
@@ -49,7 +50,7 @@ def store(registry, name, data):
 def test_twelve_bit_jpeg_and_htj2k_are_decoded(registry, syntax, tolerance):
     as_ct = ramp_dicom(syntax, **AS_CT)
     assert bring(registry, {"ct": as_ct, "us": ramp_dicom(syntax)}).stored == 2
-    hu = read_ct_slice(Source.of_bytes("ct", as_ct)).hu()
+    (hu,) = values_of(slices_in(as_ct))
     assert np.abs(hu + 1024 - RAMP.astype(int)).max() <= tolerance
     ((sha256,),) = registry.rows("SELECT sha256 FROM images")
     grey = stored_pane(registry, sha256, 0).frames_rgb[0][..., 0]
