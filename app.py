@@ -36,7 +36,7 @@ PAGES = (
     MenuEntry("worklist", "Worklist", "list"),
     MenuEntry("reports", "Reports", "description"),
     MenuEntry("patient", "Patient", "person"),
-    MenuEntry("ct", "CT", "radiology"),
+    MenuEntry("ct", "CT/MRI", "radiology"),
     MenuEntry("board", "Tumour board", "groups"),
     MenuEntry("cohort", "Cohort", "query_stats"),
     MenuEntry("upload", "Upload", "upload", Role.CLINICIAN),

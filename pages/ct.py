@@ -26,7 +26,7 @@ clinic = enter()
 patient_id, who, toolbar = patient_bar(clinic)
 
 history = history_of(clinic.registry, patient_id, clinic.today)
-clinic.log_view("CT", [patient_id])
+clinic.log_view("CT or MRI", [patient_id])
 with who.container(gap=None):
     summary.show_identity(history)
 studies = [
@@ -88,23 +88,22 @@ if study.analysis.reason:
 if study.study.modality is Modality.MRI:
     mri.show_mri(study)
     reading.show_reading(clinic, study, history, {}, {})
-    forms.stop_page()
+else:
+    report, used = reading.report_of(study, history), lirads_assistant.in_use(clinic.registry)
+    read = study.lesions_by_outline(report.reading if report else None)
+    revealed = study.suggestions_to_show(used, read)
+    earlier = [each for each in studies[:place] if each.study.analysis and each.study.analysis.grid]
+    viewer.show_viewer(study, earlier[-1] if earlier else None, revealed)
 
-report, used = reading.report_of(study, history), lirads_assistant.in_use(clinic.registry)
-read = study.lesions_by_outline(report.reading if report else None)
-revealed = study.suggestions_to_show(used, read)
-earlier = [each for each in studies[:place] if each.study.analysis and each.study.analysis.grid]
-viewer.show_viewer(study, earlier[-1] if earlier else None, revealed)
-
-findings, outlines, solid = st.tabs(
-    ["Reading", "Outlines and volumes", "3-D"], key="ct-detail", on_change="rerun"
-)
-with findings:  # Drawn even when hidden, so that a half-typed reading is not lost.
-    reading.show_reading(clinic, study, history, read, revealed)
-    show_suggestions(used, revealed, read)
-if outlines.open:
-    with outlines:
-        show_outlines(study)
-if solid.open:
-    with solid:
-        viewer.show_3d(study)
+    findings, outlines, solid = st.tabs(
+        ["Reading", "Outlines and volumes", "3-D"], key="ct-detail", on_change="rerun"
+    )
+    with findings:  # Drawn even when hidden, so that a half-typed reading is not lost.
+        reading.show_reading(clinic, study, history, read, revealed)
+        show_suggestions(used, revealed, read)
+    if outlines.open:
+        with outlines:
+            show_outlines(study)
+    if solid.open:
+        with solid:
+            viewer.show_3d(study)

@@ -36,7 +36,8 @@ with st.expander(f"Held results: {len(held):,}", expanded=len(held) > 0):
 unmatched = images["sha256"].nunique() + sum(map(len, studies))
 with st.expander(f"Images to match: {unmatched:,}", expanded=unmatched > 0):
     show_waiting_studies(clinic, studies)
-    show_waiting_images(clinic, images)
+    if len(images) or not studies:
+        show_waiting_images(clinic, images)
 with st.expander(f"Files with problems: {len(problems):,}", expanded=bool(problems)):
     show_problems(clinic, running_server().inbox, problems)
 with st.expander(f"Unknown tests: {len(unknown_tests):,}", expanded=bool(unknown_tests)):

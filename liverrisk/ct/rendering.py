@@ -56,9 +56,10 @@ def key_image_jpeg(
     _write(picture, series.sides[1], (width // 2, 20))
     if ends_mm:
         start, end = (np.multiply(ends_mm, px_per_mm)).astype(int).tolist()
-        cv2.line(picture, start, end, _YELLOW, 1, cv2.LINE_AA)
-        for point in (start, end):
-            cv2.drawMarker(picture, point, _YELLOW, cv2.MARKER_CROSS, 9)
+        for colour, thickness in (((0, 0, 0), 3), (_YELLOW, 1)):  # To show on a bright lesion too.
+            cv2.line(picture, start, end, colour, thickness, cv2.LINE_AA)
+            for point in (start, end):
+                cv2.drawMarker(picture, point, colour, cv2.MARKER_CROSS, 9, thickness)
         _write(picture, f"{math.dist(*ends_mm):.1f} mm", (6, height - 10))
     return _jpeg(picture)
 

@@ -165,7 +165,7 @@ def test_a_patients_address_survives_reload_and_back_and_names_nobody(installed,
         expect_toast(page, "not in this registry")
         expect(title).to_have_text("Choose a patient")
         visit(page, first)
-        click(page, page.get_by_role("link", name="CT", exact=True))
+        click(page, page.get_by_role("link", name="CT/MRI", exact=True))
         page.reload()
         expect(title).to_have_text("Test Müller")
     assert [each for each in asked if "mrn" in each.lower()] == []

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import numpy as np
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
@@ -23,7 +24,6 @@ from tests.browser.actions import (
     settle,
     visit,
 )
-from tests.browser.test_every_page import faults_on
 from tests.browser.test_tumour_forms import answer_features
 from tests.browser.watching import JOB_PATIENCE_MS
 from tests.support.common import PATIENTS, TESTER, TODAY, bring, history
@@ -61,6 +61,13 @@ def measured_mm(viewer):
     return float(re.search(r"([\d.]+) mm", length.inner_text())[1])
 
 
+def axe_faults(page):
+    """What axe finds wrong with the viewer."""
+    found = Axe().run(page, context=".stBidiComponent").response
+    assert found["passes"]
+    return [(rule["id"], node["html"]) for rule in found["violations"] for node in rule["nodes"]]
+
+
 def opened(registry):
     return OpenStudy(registry, TESTER, studies_of(registry, history(registry).key)[-1])
 
@@ -68,8 +75,9 @@ def opened(registry):
 def test_a_ct_is_scrolled_windowed_measured_compared_and_outlined(installed, page, tmp_path):
     with Registry(tmp_path / "r.duckdb", simulated=True) as registry:
         bring(registry, PATIENTS)
-        earlier = phantom_ct("007", SCANNED - timedelta(90))[50:100]  # The portal phase alone.
-        bring(registry, {each.name: each.read() for each in phantom_ct("007", SCANNED) + earlier})
+        arterial_and_portal = phantom_ct("007", SCANNED)[:100]
+        portal_alone = phantom_ct("007", SCANNED - timedelta(90))[50:100]
+        bring(registry, {each.name: each.read() for each in arterial_and_portal + portal_alone})
         analyse_waiting(registry)
         study = opened(registry)
         (columns, rows, count), (pixel_mm, *_) = study.grid.size, study.grid.spacing_mm
@@ -84,7 +92,7 @@ def test_a_ct_is_scrolled_windowed_measured_compared_and_outlined(installed, pag
         viewer = page.get_by_role("group", name="CT viewer")
         portal = viewer.get_by_role("img", name="Portal phase", exact=True)
         expect(viewer).to_have_attribute("data-fetching", "false")
-        expect(viewer.get_by_text(f"Slice {count - at} of {count}")).to_have_count(3)
+        expect(viewer.get_by_text(f"Slice {count - at} of {count}")).to_have_count(2)
         assert "007" not in pixels.value.url.split("/")
         strangers = pixels.value.url.replace(f"/{study.study.patient_key}/", "/999/")
         assert page.request.get(strangers).status == 404
@@ -96,7 +104,7 @@ def test_a_ct_is_scrolled_windowed_measured_compared_and_outlined(installed, pag
             page.mouse.wheel(0, 100)
         portal.click()
         keys(page, "PageDown", *["ArrowUp"] * 5)
-        expect(viewer.locator("#now").get_by_text(f"Slice {count - at + 8} of")).to_have_count(3)
+        expect(viewer.locator("#now").get_by_text(f"Slice {count - at + 8} of")).to_have_count(2)
         expect(viewer.get_by_text(re.compile("Loading|cannot be shown"))).to_have_count(0)
         page.context.set_offline(False)
 
@@ -124,16 +132,15 @@ def test_a_ct_is_scrolled_windowed_measured_compared_and_outlined(installed, pag
             press(page, overlay, viewer, exact=True)
         expect(viewer.get_by_text("Loading")).to_have_count(0)
         expect(viewer.get_by_role("button", name="Suggested features")).to_have_count(0)
-        assert not [each for each in faults_on(page, "CT") if not re.search(r"\d{4}-\d\d-", each)]
-        page.screenshot(path="/tmp/viewing_ct.png")
+        assert not axe_faults(page)
 
         keys(page, "b")
         drag(page, portal, *(on_canvas(portal, size_mm, clear_mm + by) for by in (-9, 9)))
         press(page, "Outline it")
         expect_toast(page, "Outlined.")
-        expect(viewer.locator("#now").get_by_text(f"Slice {count - at + 8} of")).to_have_count(3)
+        expect(viewer.locator("#now").get_by_text(f"Slice {count - at + 8} of")).to_have_count(2)
         press(page, "Outline 1", viewer)
-        expect(viewer.locator("#now").get_by_text(f"Slice {count - at} of")).to_have_count(3)
+        expect(viewer.locator("#now").get_by_text(f"Slice {count - at} of")).to_have_count(2)
 
     with Registry(registry.path) as registry:
         drawn = opened(registry).analysis.outlines[-1]
@@ -162,7 +169,6 @@ def test_an_unmatched_mri_is_matched_read_and_reaches_the_minutes(installed, pag
         visit(page, f"{url}/imports")
         expect(page.get_by_text("MRI, 43 slices, of 2026-02-17")).to_be_visible()
         choose(page, "They belong to", "007")
-        page.screenshot(path="/tmp/viewing_imports.png")
         press(page, "File them")
         visit(page, f"{url}/ct#id=007")
         viewer = page.get_by_role("group", name="MRI viewer")
@@ -184,10 +190,7 @@ def test_an_unmatched_mri_is_matched_read_and_reaches_the_minutes(installed, pag
         answer_features(page, "present", "present", "absent")
         press_option(page, "no", "Spread outside")
         choose(page, "Key image 1 shows", "Observation 1")
-        assert not [each for each in faults_on(page, "MRI") if not re.search(r"\d{4}-\d\d-", each)]
-        page.set_viewport_size({"width": 1440, "height": 1600})
-        page.wait_for_timeout(500)
-        page.screenshot(path="/tmp/viewing_mri.png")
+        assert not axe_faults(page)
         press(page, "Save the reading")
         expect(page.get_by_text("Recorded: LR-5")).to_be_visible()
 
@@ -204,7 +207,6 @@ def test_an_unmatched_mri_is_matched_read_and_reaches_the_minutes(installed, pag
         press_option(page, "Present")
         expect(page.get_by_alt_text(re.compile(r"Series 1 T2 fs, slice 6, \d+"))).to_be_visible()
         expect(page.get_by_alt_text("Lesion 1, Series 3 T2 coronal")).to_be_visible()
-        page.screenshot(path="/tmp/viewing_board.png")
         press_option(page, "Minutes")
         with page.expect_download() as saved:
             click(page, page.get_by_test_id("stDownloadButton").get_by_role("button"))

@@ -29,6 +29,7 @@ from tests.support.connections import (
     storescu,
     study,
 )
+from tests.support.slices import enhanced, mri_slice
 
 
 @pytest.fixture
@@ -184,3 +185,13 @@ def test_what_a_description_rules_out(registry, scanner, description, collected)
     with scanner() as send:
         send(study("a", 1, StudyDescription=description))
     assert received.count(registry) == collected
+
+
+def test_an_mri_is_taken_in_either_form(registry, scanner):
+    files = [mri_slice((0, 0, z)) for z in range(3)]
+    with scanner() as send:
+        assert acknowledged(send([files[0], enhanced(files[1:])])) == 2
+        import_now(registry)
+    assert registry.rows("SELECT modality, sum(slice_count) FROM ct_slices GROUP BY 1") == [
+        ("MRI", 3)
+    ]

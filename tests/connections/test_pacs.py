@@ -46,6 +46,7 @@ from liverrisk.workflows.ultrasound.frames import opening_of
 from liverrisk.workflows.ultrasound.scoring import score_waiting
 from tests.support.common import TESTER, TODAY, bring, cli, contents, dicom
 from tests.support.connections import need_orthanc, set_up, study
+from tests.support.slices import mri_slice
 
 PROTOCOLS = ["c-get", "c-move", "dicomweb"]
 OLD, RECENT = "20200310", "20260620"
@@ -124,6 +125,13 @@ def test_a_patients_studies_are_listed_and_fetched(registry, orthanc, connect, p
     assert images(registry) == {"007": (3, 3)}
     assert of_patient.fetched_already(registry, "007") == {found[1].study.study_uid: True}
     assert connections.test_pacs(TESTER) == "The PACS answered a search."
+
+
+def test_a_liver_mri_is_fetched_by_night(registry, orthanc, connect):
+    connect("c-get")
+    orthanc.add([mri_slice((0, 0, z), day=RECENT, StudyDescription="MRI liver") for z in range(2)])
+    fetch_new(registry)
+    assert registry.rows("SELECT modality FROM current_ct_slices") == [("MRI",)] * 2
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)

@@ -280,6 +280,7 @@ class SliceViewer {
     set("compare", {
       hidden: !data.earlier.some(Boolean), textContent: data.earlier_label, ariaPressed: String(this.#isComparing),
     });
+    this.box.classList.toggle("is-comparing", this.#isComparing);
     set("before", { hidden: !this.#isComparing });
     set("enlarge", { ariaPressed: String(this.#isEnlarged) });
     set("slice", { max: count, value: count - this.#nearest(stack) });

@@ -80,13 +80,15 @@ class Stage {
 
   drawCalliper(pen, calliper, colour, text) {
     const ends = [calliper.start, calliper.end].map((point) => this.onCanvas(point));
-    this.stroke(pen, colour, () => {
+    const trace = () => {
       for (const end of ends) pen.lineTo(...end);
       for (const [x, y] of ends) {
         pen.rect(x - 6, y, 12, 0);
         pen.rect(x, y - 6, 0, 12);
       }
-    });
+    };
+    this.stroke(pen, "black", trace, 3.5); // So that it shows on a bright lesion.
+    this.stroke(pen, colour, trace);
     const [x, y] = ends[0][0] > ends[1][0] ? ends[0] : ends[1];
     this.label(pen, text, colour, [x + 12, y - 8]);
   }
@@ -100,8 +102,8 @@ class Stage {
     pen.fillText(text, left, y);
   }
 
-  stroke(pen, colour, trace) {
-    Object.assign(pen, { strokeStyle: colour, lineWidth: 1.5, lineJoin: "round" });
+  stroke(pen, colour, trace, lineWidth = 1.5) {
+    Object.assign(pen, { strokeStyle: colour, lineWidth, lineJoin: "round" });
     pen.beginPath();
     trace();
     pen.stroke();
