@@ -128,7 +128,7 @@ def test_a_patients_studies_are_listed_and_fetched(registry, orthanc, connect, p
 
 
 def test_a_liver_mri_is_fetched_by_night(registry, orthanc, connect):
-    connect("c-get")
+    connect("c-get", "recent_days = 3660")
     orthanc.add([mri_slice((0, 0, z), day=RECENT, StudyDescription="MRI liver") for z in range(2)])
     fetch_new(registry)
     assert registry.rows("SELECT modality FROM current_ct_slices") == [("MRI",)] * 2
