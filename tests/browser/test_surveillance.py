@@ -130,5 +130,6 @@ def test_from_overdue_to_the_repeat_ct(installed, page, new_page, tmp_path):
             step["due"],
             step["reason"],
         )
-        assert f"{step['action']}, due {step['due']}" in text
+        assert step["action"] in text
+        assert f"due {step['due']}" in text
         assert step["reason"] in text

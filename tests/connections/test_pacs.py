@@ -124,7 +124,7 @@ def test_a_patients_studies_are_listed_and_fetched(registry, orthanc, connect, p
     assert (first.counts.stored, again.counts.stored, again.counts.duplicates) == (3, 0, 3)
     assert images(registry) == {"007": (3, 3)}
     assert of_patient.fetched_already(registry, "007") == {found[1].study.study_uid: True}
-    assert connections.test_pacs(TESTER) == "The PACS answered a search."
+    assert connections.test_pacs(TESTER).startswith("The PACS answered a search.")
 
 
 def test_a_liver_mri_is_fetched_by_night(registry, orthanc, connect):

@@ -171,7 +171,8 @@ def show_presentation(clinic: Clinic, board: Board) -> None:
             is_deciding = st.button(
                 "Decision", key=_key("decision", board, case.patient_id), type="primary"
             )
-        if st.button("Open the CT", key=_key("ct", board, case.patient_id)):
+        viewable = board.history(case).viewable
+        if viewable and st.button(f"Open the {viewable}", key=_key("ct", board, case.patient_id)):
             open_ct(case.patient_id)
     clinic.log_view("Board case", [case.patient_id])
     sheet = board.sheet(case)
