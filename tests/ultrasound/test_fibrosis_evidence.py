@@ -99,8 +99,11 @@ def test_recorded_cirrhosis_trains_a_head_on_shape_that_scores_each_view_group(e
     assert (without["fibrosis_stage"], cirrhotic["fibrosis_stage"]) == ("F0 to F3", "F4")
     assert set(cirrhotic["fibrosis_stage_score"]) == {"LLL", "RLL", "all"}
     assert waiting_head_notice(empty) is None
-    *_, evidence, signs = headlines(review(empty, "P1", TODAY))
-    assert (evidence.value, "F4 by the clinic's model" in evidence.notes[-1]) == ("Cirrhosis", True)
+    *_, stiffness, _, signs = headlines(review(empty, "P1", TODAY))
+    assert (stiffness.value, "F4 by the clinic's model" in stiffness.notes[-1]) == (
+        "No result",
+        True,
+    )
     assert "F4" not in " ".join(signs.lines)
     assert [each.name for each in agreement(empty, TODAY)["fibrosis"].curves] == [
         "F4 by the record"
