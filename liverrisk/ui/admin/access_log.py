@@ -8,7 +8,7 @@ from liverrisk.reports.spreadsheets import Format, as_file
 from liverrisk.ui import forms
 from liverrisk.ui.common.page import Clinic, download
 from liverrisk.ui.common.patient_picker import patient_labels
-from liverrisk.ui.common.wording import time_column
+from liverrisk.ui.common.wording import as_shown, time_column
 from liverrisk.workflows.access_log import search_access_log
 from liverrisk.workflows.patients import key_of
 
@@ -38,7 +38,10 @@ def show_access_log(clinic: Clinic) -> None:
     if events.empty:
         st.markdown("Nothing matches.")
         return
-    shown = events.assign(patients=events["patients"].map(lambda ids: _brief(ids, patient_id)))
+    shown = events.assign(
+        what=events["what"].map(as_shown),
+        patients=events["patients"].map(lambda ids: _brief(ids, patient_id)),
+    )
     st.dataframe(
         shown.set_axis(_HEADER, axis=1),
         hide_index=True,

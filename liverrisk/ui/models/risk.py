@@ -29,6 +29,7 @@ from liverrisk.ui.models.activation import show_activation
 from liverrisk.workflows.models import catalogue, monitoring, risk_models, risk_training
 from liverrisk.workflows.models.catalogue import RISK_MODEL, TrainedModel
 from liverrisk.workflows.models.risk_evidence import hcc_counts
+from liverrisk.workflows.policy import policy_of
 from liverrisk.workflows.without_hindsight import censoring_of
 
 _JOBS = (JobKind.TRAIN_RISK, JobKind.IMPORT_RISK_MODEL)
@@ -137,7 +138,9 @@ def _show_verdict(clinic: Clinic, stored: TrainedModel[HccModel, Card]) -> None:
         name = f"risk-model-{stored.model_id}"
         download(
             "Model card",
-            partial(card_pdf, stored.model_id, card, stored.activated_by),
+            lambda: card_pdf(
+                stored.model_id, card, stored.activated_by, policy_of(clinic.registry)
+            ),
             f"{name}.pdf",
         )
         download(

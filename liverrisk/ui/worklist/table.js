@@ -55,7 +55,7 @@ export default ({ data, parentElement, setTriggerValue }) => {
   const tally = make("strong", { role: "status" });
   const buttons = data.buttons.map((label) => make("button", {
     id: label,
-    onclick: () => setTriggerValue("pressed", {
+    onclick: (event) => openDialog(event, {
       bulk: label, rows: [...selected].map((each) => JSON.parse(each)),
     }),
   }, label));
@@ -116,7 +116,7 @@ export default ({ data, parentElement, setTriggerValue }) => {
       id: `act ${row.key}`,
       className: "act",
       title: `For ${row.patient_id}`,
-      onclick: press({ act: [row.patient_id, row.step_key] }),
+      onclick: (event) => openDialog(event, { act: [row.patient_id, row.step_key] }),
     }, "Act")),
   );
   const table = make(
@@ -131,6 +131,18 @@ export default ({ data, parentElement, setTriggerValue }) => {
     )),
     make("tbody", {}, ...data.rows.map(line)),
   );
+
+  // A closing dialog gives the focus back to the table's host, which passes it on to its opener.
+  const { host } = parentElement;
+  host.tabIndex = -1;
+  host.onfocus = () => {
+    if (!parentElement.activeElement) parentElement.getElementById(selection.opener)?.focus();
+    selection.opener = null;
+  };
+  const openDialog = (event, what) => {
+    selection.opener = event.target.id;
+    setTriggerValue("pressed", what);
+  };
 
   const focused = parentElement.activeElement?.id;
   parentElement.querySelector(".worklist")?.remove();
