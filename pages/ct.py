@@ -94,6 +94,7 @@ else:
     revealed = study.suggestions_to_show(used, read)
     earlier = [each for each in studies[:place] if each.study.analysis and each.study.analysis.grid]
     viewer.show_viewer(study, earlier[-1] if earlier else None, revealed)
+    viewer.show_last_change(study)
 
     findings, outlines, solid = st.tabs(
         ["Reading", "Outlines and volumes", "3-D"], key="ct-detail", on_change="rerun"

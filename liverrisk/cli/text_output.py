@@ -167,11 +167,12 @@ def segmentation_text(document: dict[str, Any]) -> str:
         if document["phase"]
         else []
     )
-    lines.append(f"Liver: {document['liver_ml']:,.0f} mL{cut_off} ({document['standing']})")
+    lines.append(f"Liver: {document['liver_ml']:,.0f} mL{cut_off}")
     if volumes := document["segments_ml"]:
         lines.append("Segments: " + ", ".join(f"{n}: {ml:,.0f} mL" for n, ml in volumes.items()))
     lines += map(_candidate_line, document["lesions"])
-    return "\n".join([*lines, *document["notes"], "Having no candidate rules nothing out."])
+    caveat = f"Every figure is {document['standing']}. Having no candidate rules nothing out."
+    return "\n".join([*lines, *document["notes"], caveat])
 
 
 def _candidate_line(lesion: dict[str, Any]) -> str:

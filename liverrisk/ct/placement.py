@@ -53,10 +53,10 @@ def with_segments(
 
 
 def with_vessel_distances(
-    outlines: Sequence[Outline], numbered: Pixels, labels: Pixels, grid: Grid
+    outlines: Sequence[Outline], numbered: Pixels, vessels: Mask, grid: Grid
 ) -> list[Outline]:
-    """The outlines, each with the gap to the nearest large vessel, if any such is outlined."""
-    spacing, vessels = array_spacing_mm(grid), _large_vessels(labels == Label.VESSEL, grid)
+    """The outlines, each with the gap to the nearest of these vessels that is large, if one is."""
+    spacing, vessels = array_spacing_mm(grid), _large_vessels(vessels, grid)
     if not vessels.any():
         return list(outlines)
     tree, measured = KDTree(np.argwhere(vessels) * spacing), []
@@ -67,7 +67,8 @@ def with_vessel_distances(
         at = apart_mm.argmin()
         # From face to face rather than centre to centre, so that voxels which touch are 0 apart.
         gap = np.maximum(np.abs(edge[at] * spacing - tree.data[nearest[at]]) - spacing, 0)
-        measured.append(replace(outline, vessel_distance_mm=round(float(np.linalg.norm(gap)), 1)))
+        gap_mm = 0.0 if vessels[box][mask].any() else round(float(np.linalg.norm(gap)), 1)
+        measured.append(replace(outline, vessel_distance_mm=gap_mm))
     return measured
 
 

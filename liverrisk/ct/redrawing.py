@@ -7,11 +7,13 @@ from scipy import ndimage
 
 from liverrisk.ct.grid import array_spacing_mm, bounding_box
 from liverrisk.ct.masks import largest_piece, without_holes
-from liverrisk.records.scans.arrays import Floats, Mask
+from liverrisk.records.scans.arrays import Floats, Mask, Pixels
 from liverrisk.records.scans.ct import NO_DATA_HU, Grid, Phase
 
 _HU_EDGES = np.arange(-60, 301, 4)
 _ROUNDS, _OVOID_PULL, _OUTSIDE_LIVER = 2, 1.5, 0.5
+_LIES_WITHIN = 0.8
+"""The share of a new outline that must be inside an older one."""
 
 
 def outline_in_box(
@@ -56,6 +58,21 @@ def outline_in_box(
     lesion = np.zeros(liver.shape, bool)
     lesion[box] = found if found[reach <= 0.5].any() else reach <= 1
     return lesion
+
+
+def outlines_met(lesion: Mask, numbered: Pixels) -> tuple[list[int], list[int]]:
+    """The numbers of the outlines that a new one replaces, and of those that it only touches.
+
+    It replaces one that it mostly covers or lies within, so that either mistake can be drawn again.
+    """
+    (box,) = ndimage.find_objects(lesion.astype(np.uint8))
+    box = tuple(slice(max(axis.start - 1, 0), axis.stop + 1) for axis in box)
+    touched = numbered[box][ndimage.maximum_filter(lesion[box], 3)]
+    sizes = np.bincount(numbered[numbered > 0], minlength=int(touched.max()) + 1)
+    shared = np.bincount(numbered[lesion], minlength=len(sizes))
+    met = [int(each) for each in np.unique(touched) if each]
+    replaced = [n for n in met if shared[n] > min(sizes[n] / 2, _LIES_WITHIN * lesion.sum())]
+    return replaced, [each for each in met if each not in replaced]
 
 
 def _log_odds(bins: Floats, inside: Mask, around: Mask) -> Floats:

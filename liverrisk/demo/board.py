@@ -68,7 +68,7 @@ def prepare_board(registry: Registry, today: date, progress: Progress) -> None:
 
     treated = recorder("DEMO7")
     before = (
-        lesion_with(1, 52, "8", Feature.WASHOUT),
+        lesion_with(1, 49, "8", Feature.WASHOUT),
         lesion_with(2, 21, "5", Feature.WASHOUT, Feature.CAPSULE),
     )
     treated.reading(days_ago(90), Modality.CT, Reading(before, spread=False))
@@ -142,7 +142,9 @@ def _import_ct(
     study.confirm_phases({key: phase for phase, key in study.analysis.phases.items()})
     study = analyse()
     outline = outline_at(study.analysis, _NODULE.centre_mm)
-    reading = Reading(
-        (lesion_with(1, _NODULE.diameter_mm, "7", Feature.WASHOUT, Feature.CAPSULE),), spread=False
-    )
+    lesion = lesion_with(1, _NODULE.diameter_mm, "8", Feature.WASHOUT, Feature.CAPSULE)
+    if outline:
+        others = tuple(map(str, outline.segments[1:]))
+        lesion = replace(lesion, segment=outline.main_segment, other_segments=others)
+    reading = Reading((lesion,), spread=False)
     return study.with_links(reading, {1: outline} if outline else {}, {}, set())

@@ -23,11 +23,12 @@ from liverrisk.phantom.ct import ABDOMEN, Nodule, insert_nodule, simulate_abdome
 from liverrisk.phantom.dicom import ct_as_dicom
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.facts.findings import Modality
-from liverrisk.records.facts.tumour import Answer, Feature, Imaged, Reading
+from liverrisk.records.facts.tumour import Answer, Feature, Imaged, Reading, Therapy
 from liverrisk.records.scans.ct import Grid, Phase, Series
 from liverrisk.registry.database import Registry
 from liverrisk.registry.derived import ct_analyses
 from liverrisk.training.ct.slices import ct_scans
+from liverrisk.workflows.board.remnant import remnant_text
 from liverrisk.workflows.ct.analysis import analyse_waiting
 from liverrisk.workflows.ct.review import OpenStudy, studies_of
 from liverrisk.workflows.imports.drafts import Choices
@@ -318,6 +319,51 @@ def test_drawing_a_lesion_again_replaces_an_outline_that_was_too_large(opened):
     redrawn = opened().analysis.outlines[0]
     assert redrawn.diameter_mm == pytest.approx(outline.diameter_mm, abs=5)
     assert redrawn.main_segment in ("5", "6", "7", "8")
+
+
+def box_around(study, margin_px):
+    """The slice, rows and columns of a box around the largest outline."""
+    at = study.analysis.outlines[0].widest_slice
+    sides = np.nonzero(study.array("outlines")[at] == 1)
+    return at, *((each.min() - margin_px, each.max() + margin_px) for each in sides)
+
+
+def test_a_box_inside_an_outline_replaces_it_and_can_be_undone(opened):
+    before = opened()
+    change = before.outline_box(*box_around(before, -6))
+    assert "It replaces what was outline 1." in change.account
+    assert opened().analysis.outlines[0].volume_ml < before.analysis.outlines[0].volume_ml
+    opened().undo(change)
+    assert opened().analysis.outlines == before.analysis.outlines
+
+
+def test_a_rejected_outline_gives_back_what_it_covered(opened):
+    before = opened()
+    model, labels = before.array("model"), before.array("labels").copy()
+    at = before.analysis.outlines[0].widest_slice
+    labels[at - 3 : at + 3] = 2
+    assert {0, 3} <= set(np.unique(model[at - 3 : at + 3]))
+    before.import_mask(nifti_bytes(as_image(labels, before.grid)))
+    opened().reject(1)
+    assert opened().analysis.liver_ml == before.analysis.liver_ml
+    assert ((opened().array("labels") == 3) == (model == 3)).all()
+
+
+def test_the_board_follows_the_outlines_and_gives_no_remnant_without_one(opened):
+    study = opened()
+    registry, outline = study.registry, study.analysis.outlines[0]
+    reading = study.with_links(Reading((lesion(36, "yyy"),)), {1: outline}, {}, set())
+    recorder(registry).reading(study.study.date, Modality.CT, reading)
+    other_side = remnant_text(registry, history(registry), (2, 3))
+    assert ("leaves" in other_side, "not remove all of lesion 1" in other_side) == (True, True)
+    study.reject(1)
+    assert "Lesion 1 has no outline" in remnant_text(registry, history(registry), (2, 3))
+    (kept,) = opened().with_links(reading, {}, {}, set()).lesions
+    assert kept.imaged == reading.lesions[0].imaged
+
+    opened().restore_outlines()
+    recorder(registry).treatment(study.study.date, Therapy.RESECTION, "", TODAY, "Radiology")
+    assert "earlier resection" in remnant_text(registry, history(registry), (2, 3))
 
 
 def test_an_earlier_models_analysis_is_done_again_and_gains_its_segments(opened):

@@ -98,7 +98,9 @@ def test_the_gap_is_to_a_large_vessel_and_not_a_nearer_twig(vein_x, gap_mm):
     if vein_x:
         labels[vein(vein_x, 60, 10)] = Label.VESSEL
     labels[ball(60, 60, 60, 20)] = Label.TUMOUR
-    (outline,) = placement.with_vessel_distances(*lesions.outlines_of(labels, GRID), labels, GRID)
+    (outline,) = placement.with_vessel_distances(
+        *lesions.outlines_of(labels, GRID), labels == 3, GRID
+    )
     assert outline.vessel_distance_mm == pytest.approx(gap_mm, abs=1)
 
 

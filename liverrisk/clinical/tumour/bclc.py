@@ -40,7 +40,7 @@ def first_option(
     """The treatment that BCLC recommends first for this case, in words.
 
     Where the choice turns on something unknown, both options are given. `bar_to_transplant` is why
-    another rule forbids one, which is then never offered.
+    another rule forbids one, in words that follow "No transplant". It is then never offered.
     """
     usual = _first_option(stage, tumours_mm, staging, is_downstaged=is_downstaged)
     if not bar_to_transplant:
@@ -49,7 +49,7 @@ def first_option(
     other = _first_option(stage, tumours_mm, barred, is_downstaged=is_downstaged)
     if staging.function is LiverFunction.DECOMPENSATED and usual == _ASSESSMENT:
         other = "None is defined for a decompensated patient"
-    return usual if other == usual else f"{other}. No transplant while {bar_to_transplant}"
+    return usual if other == usual else f"{other}. No transplant {bar_to_transplant}"
 
 
 def _first_option(

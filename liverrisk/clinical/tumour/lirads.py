@@ -243,6 +243,8 @@ def _category(
         return None, [appearance]
     if appearance is Appearance.TREATED and lesion.doubt is TreatedDoubt.NOT_EVALUABLE:
         return Lirads.TREATED, ["Treated, and the images cannot show what is viable"]
+    if appearance is Appearance.TREATED and lesion.doubt and lesion.viable_mm:
+        return Lirads.TREATED, [f"Treated, with {lesion.viable_mm:g} mm that may be viable"]
     if appearance is Appearance.TREATED:
         viable = f"{lesion.viable_mm:g} mm viable" if lesion.viable_mm else "no viable tumour"
         return Lirads.TREATED, [f"Treated, with {viable}"]

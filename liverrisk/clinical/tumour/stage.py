@@ -1,16 +1,20 @@
 """A case's stage and transplant criteria, from the lesions that the board counts."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from liverrisk.clinical.liver_signs import has_had_varices, sign_of_portal_hypertension
+from liverrisk.clinical.scores.liver_function import CHILD_PUGH
 from liverrisk.clinical.surveillance.afp import one_per_day
 from liverrisk.clinical.tumour import transplant
 from liverrisk.clinical.tumour.bclc import bclc, first_option
 from liverrisk.clinical.tumour.mrecist import is_tumour
 from liverrisk.clinical.tumour.restaging import AtDiagnosis, at_diagnosis
+from liverrisk.clinical.tumour.transplant import Downstaging
 from liverrisk.records.facts.board import Bclc, LiverFunction, Staging
 from liverrisk.records.facts.labs import Analyte, Lab
 from liverrisk.records.facts.tumour import Lirads, Reading
 from liverrisk.records.history import History
+from liverrisk.records.policy import Policy
 
 RECENT_DAYS = 90
 NOT_STAGED = "Not staged"
@@ -32,8 +36,32 @@ class Stage:
     note: str = ""
 
 
-def stage_of(reading: Reading, staging: Staging, history: History) -> Stage:
-    """Stage a case from a CT or MRI reading and the board's answers, or say what is lacking."""
+def stage_of(reading: Reading, staging: Staging, history: History, policy: Policy) -> Stage:
+    """Stage a case from a CT or MRI reading and the board's answers, or say what is lacking.
+
+    It has no first option if the tumour has been treated since, or the record belies an answer.
+    """
+    stage = _stage_as_answered(reading, staging, history)
+    studied_on = staging.study_date or history.day
+    if stage.bclc and any(each.date >= studied_on for each in history.treatments):
+        return replace(stage, text=f"{stage.text}, before the last treatment", first_option="")
+    if doubts := _belied_answers(staging, stage, history, policy):
+        return replace(stage, first_option="", lacks=[*stage.lacks, *doubts])
+    return stage
+
+
+def _belied_answers(staging: Staging, stage: Stage, history: History, policy: Policy) -> list[str]:
+    """The answers on which the first option rests, and which the record contradicts."""
+    doubts, child_pugh = [], CHILD_PUGH.apply(history, policy).result
+    if staging.function is LiverFunction.PRESERVED and child_pugh and child_pugh.group == "C":
+        doubts.append("Liver function again: it is given as preserved, but Child-Pugh is C")
+    sign = "varices" if has_had_varices(history) else sign_of_portal_hypertension(history)
+    if staging.portal_hypertension is False and sign and "resection" in stage.first_option.lower():
+        doubts.append(f"Portal pressure again: it is given as normal, but the record has {sign}")
+    return doubts
+
+
+def _stage_as_answered(reading: Reading, staging: Staging, history: History) -> Stage:
     counted = [each for each in reading.lesions if each.number in staging.counted]
     tumours_mm = [each.staged_mm for each in counted if each.staged_mm]
     routes = (staging.vein_invaded, staging.spread)
@@ -41,6 +69,13 @@ def stage_of(reading: Reading, staging: Staging, history: History) -> Stage:
     first = at_diagnosis(history, staging.study_date or history.day)
     if first is None and any(each.category is Lirads.TREATED for each in counted):
         first = AtDiagnosis(note="no treatment, or stage at diagnosis, is recorded")
+    unseen = [
+        f"A CT or MRI that shows what is viable in lesion {each.number}"
+        for each in counted
+        if each.category is Lirads.TREATED and each.enhancing_mm is None
+    ]
+    if first and unseen and not spread:
+        return Stage(f"{first.text}, and not restaged", lacks=unseen, note=first.note)
     if not tumours_mm and not spread:
         if first and (counted or not any(map(is_tumour, reading.lesions))):
             return Stage(first.text_now(None, within_milan=True), note=first.note)
@@ -51,9 +86,9 @@ def stage_of(reading: Reading, staging: Staging, history: History) -> Stage:
         "The board's view of liver function": staging.function,
     }
     lacks = [name for name, answer in asked.items() if answer is None]
-    criteria = (
-        {} if spread is None or not tumours_mm else _criteria(tumours_mm, history, spread=spread)
-    )
+    criteria = {}
+    if tumours_mm and spread is not None:
+        criteria = _criteria(tumours_mm, history, first, spread=spread)
     if spread is None or staging.performance_status is None or staging.function is None:
         return Stage(criteria=criteria, lacks=lacks)
     if staging.function is LiverFunction.DECOMPENSATED and (
@@ -74,7 +109,7 @@ def stage_of(reading: Reading, staging: Staging, history: History) -> Stage:
         stage,
         tumours_mm,
         staging,
-        bar_to_transplant=_bar_to_transplant(tumours_mm, history),
+        bar_to_transplant=_bar_to_transplant(tumours_mm, history, first),
         is_downstaged=first is not None and first.is_downstaged(within_milan=within_milan),
     )
     if first is None:
@@ -83,17 +118,25 @@ def stage_of(reading: Reading, staging: Staging, history: History) -> Stage:
     return Stage(text, option, criteria, bclc=stage, note=first.note)
 
 
-def _bar_to_transplant(tumours_mm: list[float], history: History) -> str | None:
+def _bar_to_transplant(
+    tumours_mm: list[float], history: History, first: AtDiagnosis | None
+) -> str | None:
     """Which of the criteria that are shown with the stage forbids a transplant, if one does."""
+    if first and first.had_spread:
+        return "after tumour in a vein or outside the liver"
+    if first and first.downstaging is Downstaging.OUTSIDE:
+        return "by UNOS's rules, since the tumour was too large for down-staging"
     if _afp_bars_downstaging(one_per_day(history.results(Analyte.AFP))):
-        return f"AFP has not been shown to be under {_UNOS_AFP_NOW} ng/mL"
+        return f"while AFP has not been shown to be under {_UNOS_AFP_NOW} ng/mL"
     scores = _french_scores(tumours_mm, history)
     if scores and min(scores) > transplant.FRENCH_LOW_RISK_UP_TO:
-        return f"the French AFP score is over {transplant.FRENCH_LOW_RISK_UP_TO}"
+        return f"while the French AFP score is over {transplant.FRENCH_LOW_RISK_UP_TO}"
     return None
 
 
-def _criteria(tumours_mm: list[float], history: History, *, spread: bool) -> dict[str, str]:
+def _criteria(
+    tumours_mm: list[float], history: History, first: AtDiagnosis | None, *, spread: bool
+) -> dict[str, str]:
     rules = {
         "Milan": transplant.milan,
         "UCSF": transplant.ucsf,
@@ -103,15 +146,26 @@ def _criteria(tumours_mm: list[float], history: History, *, spread: bool) -> dic
         name: "within" if rule(tumours_mm, spread=spread) else "beyond"
         for name, rule in rules.items()
     }
-    downstaging, results = (
-        transplant.unos_downstaging(tumours_mm, spread=spread),
-        one_per_day(history.results(Analyte.AFP)),
-    )
-    criteria["UNOS down-staging"] = str(downstaging)
-    if _afp_bars_downstaging(results) and downstaging is not transplant.Downstaging.OUTSIDE:
-        criteria["UNOS down-staging"] += f"; AFP must fall under {_UNOS_AFP_NOW}"
+    criteria["UNOS down-staging"] = _unos(tumours_mm, history, first, spread=spread)
     criteria["French AFP score"] = "does not apply" if spread else _french(tumours_mm, history)
     return criteria
+
+
+def _unos(
+    tumours_mm: list[float], history: History, first: AtDiagnosis | None, *, spread: bool
+) -> str:
+    """Whether the tumour qualifies for down-staging, in words. Treatment cannot make it qualify."""
+    now = transplant.unos_downstaging(tumours_mm, spread=spread)
+    if now is Downstaging.OUTSIDE:
+        return str(now)
+    verdict = str(now)
+    if first and first.downstaging is None:
+        verdict = "needs the sizes before treatment"
+    elif first and not first.within_milan:
+        verdict = f"{first.downstaging} before treatment"
+    if _afp_bars_downstaging(one_per_day(history.results(Analyte.AFP))):
+        verdict += f"; AFP must fall under {_UNOS_AFP_NOW}"
+    return verdict
 
 
 def _afp_bars_downstaging(results: list[Lab]) -> bool:

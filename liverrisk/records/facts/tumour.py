@@ -104,8 +104,6 @@ class Imaged:
     """What was measured on it, for the LI-RADS assistant to learn from."""
     unaided: Answers | None
     """The reader's answers from before they could see any suggestion."""
-    vessel_distance_mm: float | None = None
-    """From its outline to the nearest large vessel that was outlined inside the liver."""
 
 
 @dataclass(frozen=True)

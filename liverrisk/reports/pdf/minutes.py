@@ -40,7 +40,9 @@ def meeting_pdf(
     page.paragraph(signature, 9.5, bold=True)
     marked = "SIMULATED DATA. " if simulated else ""
     for case, sheet in cases:
+        page.running_title = ""
         page.add_page()
+        page.running_title = f"{marked}{sheet.name} ({sheet.patient_id}), continued. {title}"
         page.paragraph(f"{marked}{title}. {signature}", 7.5, after_mm=2)
         _write_case(page, case, sheet, image)
         if minutes:

@@ -114,7 +114,7 @@ def _placed(truth: Pixels, labels: Pixels, territories: Pixels, grid: Grid) -> l
     """The true lesions, placed by these segments and by the vessels in `labels`."""
     outlines, numbered = lesions.outlines_of(truth, grid)
     outlines = placement.with_segments(outlines, numbered, territories, grid)
-    return placement.with_vessel_distances(outlines, numbered, labels, grid)
+    return placement.with_vessel_distances(outlines, numbered, labels == Label.VESSEL, grid)
 
 
 def _remnant(resection: Resection, labels: Pixels, territories: Pixels, grid: Grid) -> float:

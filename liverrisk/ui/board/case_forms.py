@@ -27,16 +27,19 @@ from liverrisk.records.standing import CannotAssess
 from liverrisk.ui import forms
 from liverrisk.ui.common.markdown import plain
 from liverrisk.ui.forms import Form
-from liverrisk.workflows.board.background import last_written, presented
+from liverrisk.workflows.board.background import presented
 from liverrisk.workflows.board.case_sheet import latest_reading, proposed_staging, why_not_stageable
-from liverrisk.workflows.board.meetings import FURTHEST_ACTION_MONTHS, Board
-from liverrisk.workflows.board.remnant import remnant_text, segment_volumes
+from liverrisk.workflows.board.changes import changes_between
+from liverrisk.workflows.board.meetings import FURTHEST_ACTION_MONTHS, LONGEST_PRESENTED, Board
+from liverrisk.workflows.board.remnant import divided_liver, remnant_text
+from liverrisk.workflows.policy import policy_of
 
 _PRESENTED = {
     "history": "Short history",
     "comorbidities": "Comorbidities",
     "wishes": "The patient's wishes",
 }
+_STILL_HOLDS = "The decision still holds"
 _PLANS = (
     *map(str, Therapy),
     "Transplant assessment",
@@ -81,24 +84,31 @@ def removal_dialog(board: Board, case: Case) -> None:
 
 
 def _presentation(form: Form, board: Board, case: Case, history: History) -> None:
-    written, from_record = case.notes.presentation, presented(history, Presentation())
-    st.markdown(f"**{plain(case.patient_id)}**: {plain(case.notes.question)}")
-    if written == Presentation() and (written := last_written(history)) != Presentation():
-        st.caption("These are from the patient's last case. Check that they still hold.")
-    start = presented(history, written)
-    typed = {
-        name: form.text(label, getattr(start, name), multiline=True, height=80)
-        for name, label in _PRESENTED.items()
-    }
-    # Words that are still the record's own go on following the record.
-    own = {name: text for name, text in typed.items() if text != getattr(from_record, name)}
+    unwritten = presented(history, case, Presentation())
+    start = presented(history, case, case.notes.presentation)
+    _show_whose(case)
+    own = {}
+    for name, label in _PRESENTED.items():
+        text = form.text(label, getattr(start, name), multiline=True, height=80)
+        if text == getattr(unwritten, name):
+            continue  # Words that are still the record's own go on following the record.
+        own[name] = text
+        if not text:
+            form.problem(label, "write “None” to set aside what the record says.")
+        elif len(text) > LONGEST_PRESENTED:
+            form.problem(label, f"keep it to {LONGEST_PRESENTED} characters, to fit the screen.")
     form.submit("Save", lambda: board.present(case, Presentation(**own)), "Saved.")
 
 
+def _show_whose(case: Case) -> None:
+    st.markdown(f"**{plain(case.patient_id)}**: {plain(case.notes.question)}")
+
+
 def _resection(form: Form, board: Board, case: Case, history: History) -> None:
-    volumes, saved = segment_volumes(board.registry, history), case.notes.resected_segments
-    if isinstance(volumes, CannotAssess):
-        st.info(plain(f"No remnant can be given. {volumes.reason}"))
+    liver, saved = divided_liver(board.registry, history), case.notes.resected_segments
+    _show_whose(case)
+    if isinstance(liver, CannotAssess):
+        st.info(plain(f"No remnant can be given. {liver.reason}"))
     else:
         named = form.select(
             "Start from",
@@ -108,9 +118,13 @@ def _resection(form: Form, board: Board, case: Case, history: History) -> None:
         )
         removed = form.several(
             "Segments that are removed",
-            {number: f"{number}: {each.whole_ml:,.0f} mL" for number, each in volumes.items()},
+            {
+                number: f"{number}: {each.whole_ml - each.tumour_ml:,.0f} mL"
+                for number, each in liver.segment_volumes.items()
+            },
             named.segments if named else saved,
             name=f"segments of {named}",
+            help="Each volume is without its tumour.",
         )
         if removed:
             st.markdown(plain(remnant_text(board.registry, history, removed)))
@@ -157,12 +171,14 @@ def _staging(form: Form, board: Board, case: Case, history: History) -> None:
             name: form.choice(label, [True, False], getattr(start, name))
             for name, label in STAGING_QUESTIONS.items()
         }
-    evidence = "; ".join(form.seen(lambda: board.sheet(case), "sheet").portal_evidence)
+    sheet = form.seen(lambda: board.sheet(case), "sheet")
+    evidence = "; ".join(sheet.portal_evidence)
+    st.caption(plain(f"On liver function: {'; '.join(sheet.function) or 'nothing is recorded'}."))
     st.caption(plain(f"On portal pressure and bilirubin: {evidence or 'nothing is recorded'}."))
     staging = replace(
         start, counted=counted, function=function, performance_status=status, **answers
     )
-    stage = stage_of(reading, staging, history)
+    stage = stage_of(reading, staging, history, policy_of(board.registry))
     st.markdown(f"**{stage.text}.** {plain(stage.first_option or '; '.join(stage.lacks))}")
     form.submit(
         "Confirm the staging", lambda: board.confirm_staging(case, staging), "Staging confirmed."
@@ -171,7 +187,7 @@ def _staging(form: Form, board: Board, case: Case, history: History) -> None:
 
 def _decision(form: Form, board: Board, case: Case, history: History, shown: CaseSheet) -> None:
     earlier = case.notes.decision
-    st.markdown(f"**{plain(case.patient_id)}**: {plain(case.notes.question)}")
+    _show_whose(case)
     plan = form.select(
         "Decision",
         _PLANS,
@@ -194,7 +210,19 @@ def _decision(form: Form, board: Board, case: Case, history: History, shown: Cas
             hcc_on = None
     tasks = _tasks(form, board, earlier.tasks if earlier else ())
     decision = Decision(plan or "", reasons, tasks, hcc_on)
-    form.submit("Save the decision", lambda: board.decide(case, decision, shown), "Decision saved.")
+    now = board.sheet(board.stored(case) or case)
+    _ask_to_read(form, changes_between(shown, now))
+    form.submit("Save the decision", lambda: board.decide(case, decision, now), "Decision saved.")
+
+
+def _ask_to_read(form: Form, changes: dict[str, str]) -> None:
+    """Say what someone else has changed behind this dialog, and hold the save until it is read."""
+    if not changes:
+        return
+    lines = [plain(f"{name.capitalize()}: {words or 'none'}") for name, words in changes.items()]
+    st.warning("  \n".join(["**This case has just changed.**", *lines]))
+    if not form.checkbox(_STILL_HOLDS, name=f"read {changes}"):
+        form.problem(_STILL_HOLDS, "read what has just changed, and tick it if so.")
 
 
 def _addendum(form: Form, board: Board, case: Case) -> None:

@@ -27,15 +27,19 @@ def show_case(clinic: Clinic, case: Case, sheet: CaseSheet) -> None:
 
 def _show_patient(sheet: CaseSheet) -> None:
     told = sheet.presentation
-    st.markdown("  \n".join(["**History**", plain(told.history), *map(_small, sheet.history)]))
+    st.markdown("  \n".join(["**History**", _as_typed(told.history), *map(_small, sheet.history)]))
     for heading, text in (("Comorbidities", told.comorbidities), ("Wishes", told.wishes)):
-        st.markdown(f"**{heading}** {plain(text or 'None recorded')}")
+        st.markdown(f"**{heading}** {_as_typed(text or 'None recorded')}")
     scores = [
         line
         for each in sheet.function
         for line in (plain(each), _small(sheet.score_inputs.get(each)))
     ]
     st.markdown("  \n".join(filter(None, ["**Liver function**", *scores])))
+
+
+def _as_typed(text: str) -> str:
+    return "  \n".join(filter(None, map(plain, text.splitlines())))
 
 
 def _small(text: str | None) -> str:

@@ -216,6 +216,8 @@ def show_minutes(clinic: Clinic, board: Board) -> None:
     for case in cases:
         with st.container(border=True, gap="xsmall"):
             show_decision(case)
+            if meeting.signed_by and board.was_corrected(case):
+                st.warning("The findings have been corrected or removed since this was signed.")
             if clinic.may_record and meeting.signed_by:
                 _show_afterwards(board, case)
     with st.container(horizontal=True):

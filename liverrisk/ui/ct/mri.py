@@ -51,6 +51,24 @@ def unsaved_images(study: OpenStudy) -> list[TakenImage]:
     return taken
 
 
+def count_as_work(form: Form, study: OpenStudy) -> None:
+    """Make the new key images part of a form's unsaved work, which go when that is discarded."""
+    key = f"taken for {viewer_key(study)}"
+    if st.session_state.get(key, form.opening) != form.opening:
+        unsaved_images(study).clear()
+    st.session_state[key] = form.opening
+    form.count_as_work("key images", bool(unsaved_images(study)))
+
+
+def show_saved_images(study: OpenStudy, saved: Reading) -> None:
+    """Draw the key images of a recorded reading."""
+    with st.grid(_IMAGES_IN_A_ROW):
+        for image in key_images.saved_images(study, saved):
+            with st.container(gap="xsmall"):
+                show_jpeg(image.jpeg, f"Observation {image.lesion}")
+                st.caption(plain(f"Observation {image.lesion}: {image.caption}"))
+
+
 def key_image_fields(
     form: Form, study: OpenStudy, saved: Reading | None, reading: Reading
 ) -> list[TakenImage]:
@@ -76,9 +94,6 @@ def key_image_fields(
                 label = f"Key image {place} shows"
                 number = form.select(label, numbers, image.lesion, name=name, required=True)
                 kept.append(replace(image, lesion=number))
-    if unsaved_images(study) and st.button("Discard the new key images", type="tertiary"):
-        unsaved_images(study).clear()
-        form.redraw()
     return kept
 
 

@@ -68,9 +68,12 @@ def show_reading(
         report and st.toggle("Correct this reading", key=f"correct {report.fact_id}")
     )
     with forms.on_page(f"reading {history.key} {study.study.study_uid}") as form:
+        mri.count_as_work(form, study)
         # Someone else's reading may arrive while this one is being typed.
-        if report is None or is_correcting or form.is_edited or mri.unsaved_images(study):
+        if report is None or is_correcting or form.is_edited:
             _show_form(form, clinic, study, history, read, revealed)
+        elif report.reading and study.study.modality is Modality.MRI:
+            mri.show_saved_images(study, report.reading)
 
 
 def _show_form(

@@ -10,6 +10,7 @@ from liverrisk.records.standing import Standing
 from liverrisk.ui import forms
 from liverrisk.ui.common.markdown import plain
 from liverrisk.ui.common.page import download, finish_change, showing_refusals
+from liverrisk.ui.ct.viewer import note_change
 from liverrisk.ui.forms import Form
 from liverrisk.workflows.ct.review import OpenStudy
 from liverrisk.workflows.models.lirads_assistant import AssistantInUse
@@ -103,9 +104,10 @@ def show_outlines(study: OpenStudy) -> None:
     st.caption(
         f"{standing.capitalize()}. "
         + (f"{more} smaller outlines are not listed. " if more else "")
-        + "The model searches each contrast phase, but misses many small lesions, so having no "
-        f"outline rules nothing out. A large vessel is {LARGE_VESSEL_MM} mm or wider, and inside "
-        "the liver: check the hilum and the vena cava yourself."
+        + "The model misses many small lesions and marks some that are not there. In testing, it "
+        "gave the right main segment for 17 of 22, and put a vessel up to 17 mm too far away. A "
+        f"large vessel is {LARGE_VESSEL_MM} mm or wider, and inside the liver: check the hilum and "
+        "the vena cava yourself."
     )
     _show_segments(analysis, standing)
     if not study.actor.has(Role.CLINICIAN):
@@ -132,7 +134,7 @@ def show_outlines(study: OpenStudy) -> None:
                 max_upload_size=_LARGEST_MASK_MB,
             )
             if st.button("Use this mask", key=_key("use mask", study), disabled=not file) and file:
-                study.import_mask(file.getvalue())
+                note_change(study, study.import_mask(file.getvalue()))
                 finish_change("Mask imported.")
 
 
@@ -172,7 +174,7 @@ def _rejection_form(form: Form, study: OpenStudy) -> None:
 
     def reject() -> None:
         assert centre_mm
-        study.reject(by_place[centre_mm].number)
+        note_change(study, study.reject(by_place[centre_mm].number))
 
     form.submit("Reject the outline", reject, "Outline rejected.", type="secondary")
 

@@ -8,16 +8,18 @@ from liverrisk.ct.assistant import Suggestion
 from liverrisk.ct.enhancement import Paint
 from liverrisk.ct.rendering import WINDOWS_HU
 from liverrisk.records.access import Role
+from liverrisk.records.errors import RefusedError, StorageError
 from liverrisk.records.facts.findings import Modality
 from liverrisk.records.facts.tumour import Answer, Feature
 from liverrisk.records.scans.ct import MASKS_SHOWN, VENOUS, Phase
 from liverrisk.ui.common.address import stand_in
+from liverrisk.ui.common.markdown import plain
 from liverrisk.ui.common.page import NO_TOOLBAR, finish_change, showing_refusals
 from liverrisk.ui.common.wording import as_shown
 from liverrisk.ui.server.frames_route import volume_address
 from liverrisk.ui.viewer.slice_component import PaintedFeature, Stack, show_slices
 from liverrisk.workflows.ct.arrays import liver_figure
-from liverrisk.workflows.ct.review import OpenStudy
+from liverrisk.workflows.ct.review import OpenStudy, OutlineChange
 
 _MOST_SHORTCUTS = 6
 _PAINTS = {
@@ -61,9 +63,30 @@ def show_viewer(
             (across / study.grid.spacing_mm[0] - 0.5, down / study.grid.spacing_mm[1] - 0.5)
             for across, down in marked.ends_mm
         )
-        with showing_refusals():
-            study.outline_box(marked.index, (top, bottom), (left, right))
-            finish_change("Outlined.")
+        try:
+            note_change(study, study.outline_box(marked.index, (top, bottom), (left, right)))
+        except (RefusedError, StorageError) as error:
+            st.session_state[f"refused {viewer_key(study)}"] = str(error)
+            st.rerun()  # The whole page, since this fragment may hold an outdated study.
+        finish_change("Outlined.")
+    if refusal := st.session_state.pop(f"refused {viewer_key(study)}", None):
+        st.error(plain(refusal))
+
+
+def note_change(study: OpenStudy, change: OutlineChange) -> None:
+    """Remember this person's change to the outlines, for `show_last_change`."""
+    st.session_state[f"changed {viewer_key(study)}"] = change
+
+
+def show_last_change(study: OpenStudy) -> None:
+    """Say what this person last did to the outlines, with a button to undo it, while it stands."""
+    change: OutlineChange | None = st.session_state.get(f"changed {viewer_key(study)}")
+    with st.container(horizontal=True, vertical_alignment="center"), showing_refusals():
+        if change and change.mask_before != change.mask_after == study.study.mask:
+            st.markdown(f"{change.account} Check it in the viewer.", width="content")
+            if st.button("Undo", key=f"undo {change.mask_after}", icon=":material/undo:"):
+                study.undo(change)
+                finish_change("Undone.")
 
 
 def show_3d(study: OpenStudy) -> None:

@@ -228,10 +228,13 @@ def _findings(form: Form, row: _Row, number: int, outlines: Outlines) -> LesionR
             help="Outer edge to outer edge, with any capsule. An outline often leaves that out.",
             width=170,
         )
+        if outline and not (row.saved or start.segment):
+            others = tuple(map(str, outline.segments))
+            start = replace(start, segment=outline.main_segment, other_segments=others)
         segment = form.select(
             "Segment",
             SEGMENTS,
-            start.segment or (outline.main_segment if outline and not row.saved else None),
+            start.segment,
             name=f"{row.name} segment",
             help="It starts from the outline's, if there is one. Check it."
             if outlines.listed
@@ -239,17 +242,17 @@ def _findings(form: Form, row: _Row, number: int, outlines: Outlines) -> LesionR
             placeholder="Not given",
             width=140,
         )
-        reached = start.other_segments
-        if outline and not row.saved:
-            reached = tuple(map(str, outline.segments))
         other_segments = form.several(
             "Also in segments",
             [str(each) for each in range(1, 9)],
-            [each for each in reached if each != (segment or "")[:1]],
+            [each for each in start.other_segments if each != (segment or "")[:1]],
             name=f"{row.name} other segments",
             placeholder="None",
             width=260,
         )
+    if outline and outline.segments and segment and int(segment[0]) not in outline.segments:
+        lies_in = ", ".join(map(str, outline.segments))
+        st.warning(f"Outline {outline.number} lies in segment {lies_in}. Check which is right.")
     if appearance is None:
         return None
     suggestion = outlines.suggested.get(outline.number) if outline else None
@@ -327,8 +330,8 @@ def _viable_mm(
         high=size_mm or LARGEST_MM,
         name=f"{row.name} viable",
         required=lirads_reading.needs_viable_size(appearance, doubt),
-        help="Its longest arterially enhancing diameter, for mRECIST, or 0. With APHE, it is the "
-        "whole unless you give another.",
+        help="Its longest arterially enhancing diameter, for mRECIST, or 0. Include any part "
+        "that is uncertain. With APHE, it is the whole unless you give another.",
         width=200,
     )
 

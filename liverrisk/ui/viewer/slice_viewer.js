@@ -8,7 +8,7 @@ const HINTS = {
   window: "The wheel or ↑ ↓ changes the slice, Ctrl and the wheel or + − zooms, and dragging sets the window.",
   pan: "Drag, or press Shift and the arrows.",
   measure: `Drag across the lesion. ${BY_KEYS}`,
-  box: `On the lesion's widest slice, drag a box around it. ${BY_KEYS}`,
+  box: `On the lesion's widest slice, drag a box that just touches its edges. ${BY_KEYS}`,
 };
 // By study, the level that each plane is at. It outlasts the viewer, which goes during an analysis.
 const LEVELS_MM = new Map();

@@ -1,32 +1,36 @@
 """The patient behind a case, in words: who they are, their other illnesses, and their liver."""
 
-from dataclasses import replace
-
 from liverrisk.clinical.liver_signs import sign_of_portal_hypertension
 from liverrisk.clinical.scores.elastography import OBESE_FROM_BMI
 from liverrisk.clinical.scores.score import Score
 from liverrisk.records.conventions import Units
-from liverrisk.records.facts.board import Presentation
+from liverrisk.records.facts.board import Case, Discussion, Presentation
 from liverrisk.records.facts.labs import Analyte
 from liverrisk.records.facts.patient import Severity, Sex, detail_text
 from liverrisk.records.history import History
 from liverrisk.workflows.patient.cautions import result_text
 
 
-def presented(history: History, written: Presentation) -> Presentation:
-    """What the presenter has written, with words from the record where they have written none."""
-    return replace(
-        written,
+def presented(history: History, case: Case, written: Presentation) -> Presentation:
+    """What the presenter has written, with words from the record where they have written none.
+
+    Comorbidities and wishes carry over from the patient's last case that has them, with its date.
+    """
+    others = [each for each in history.discussions if each.fact_id != case.fact_id]
+    earlier, recorded = _last_written(others, "comorbidities"), _comorbidities(history)
+    comorbidities = [earlier, "" if recorded in earlier else recorded]
+    return Presentation(
         history=written.history or _short_history(history),
-        comorbidities=written.comorbidities or _comorbidities(history),
+        comorbidities=written.comorbidities or "\n".join(filter(None, comorbidities)),
+        wishes=written.wishes or _last_written(others, "wishes"),
     )
 
 
-def last_written(history: History) -> Presentation:
-    """The comorbidities and wishes from the patient's latest case that has any, to start from."""
-    cases = sorted(history.discussions, key=lambda each: each.meeting_date, reverse=True)
-    written = (replace(each.notes.presentation, history="") for each in cases)
-    return next((each for each in written if each != Presentation()), Presentation())
+def _last_written(cases: list[Discussion], part: str) -> str:
+    for case in sorted(cases, key=lambda each: each.meeting_date, reverse=True):
+        if text := getattr(case.notes.presentation, part):
+            return f"{text} (noted for the board of {case.meeting_date})"
+    return ""
 
 
 def _short_history(history: History) -> str:
@@ -54,14 +58,16 @@ def _comorbidities(history: History) -> str:
 
 
 def score_inputs(score: Score, units: Units) -> str:
-    """The results and signs that a score used, with its oldest day; or why there is no score."""
+    """The results and signs that a score used, with their days; or why there is no score."""
     days = [each.lab.date for each in score.inputs if each.lab]
     used = [
         f"{each.label} {each.value_in(units)}"
         for each in score.inputs
         if each.lab or each.label in ("Ascites", "Encephalopathy")
     ]
-    return f"{'; '.join(used)} ({min(days)})" if days else score.reason or ""
+    if not days:
+        return score.reason or ""
+    return f"{'; '.join(used)} ({' to '.join(map(str, sorted({min(days), max(days)})))})"
 
 
 def portal_evidence(history: History, baveno: Score, units: Units) -> list[str]:

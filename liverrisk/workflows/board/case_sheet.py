@@ -1,6 +1,7 @@
 """Put a patient's case into the words that the board sees, and say what it still lacks."""
 
 from dataclasses import dataclass
+from datetime import date
 
 from liverrisk.clinical.endpoints import date_of_hcc, has_died, is_hcc_undated, recorded_hcc
 from liverrisk.clinical.scores.catalogue import all_scores
@@ -17,7 +18,6 @@ from liverrisk.records.facts.board import (
     CaseSheet,
     KeyImage,
     LesionLine,
-    Presentation,
     Staging,
 )
 from liverrisk.records.facts.findings import Event, Report
@@ -25,8 +25,8 @@ from liverrisk.records.facts.labs import Analyte
 from liverrisk.records.facts.tumour import Appearance, LesionReading, Lirads, Reading
 from liverrisk.records.history import History
 from liverrisk.records.policy import Policy
-from liverrisk.records.standing import CannotAssess, Standing
-from liverrisk.workflows.board.background import portal_evidence, presented, score_inputs
+from liverrisk.records.standing import CannotAssess
+from liverrisk.workflows.board.background import portal_evidence, score_inputs
 from liverrisk.workflows.patient.cautions import result_text
 from liverrisk.workflows.patient.lirads_reading import unmentioned_observations
 from liverrisk.workflows.patient.summary import identity
@@ -35,6 +35,7 @@ _FUNCTION_SCORES = ("child_pugh", "albi", "meld_3")
 _MOST_LINES, _MOST_AFP, _MOST_IMAGES = 5, 4, 4
 _NOT_TUMOUR = (None, Lirads.LR_1, Lirads.LR_2, Lirads.LR_3)
 _KNOWN_HCC = "HCC is recorded: what stage, and which treatment?"
+_CHANGED = "A result has changed since it was discussed: does the plan still hold?"
 _QUESTIONS = {
     Lirads.LR_4: "Probable HCC: biopsy, treat, or image again within 3 months?",
     Lirads.LR_5: "Definite HCC: what stage, and which treatment?",
@@ -51,9 +52,11 @@ def question_for(history: History, referrals: list[Referral]) -> str:
     studies = [each.study for each in referrals if each.study and not each.changed]
     if not studies:
         if any(each.changed for each in referrals):
-            return "A result has changed since it was discussed: does the plan still hold?"
+            return _CHANGED
         return _KNOWN_HCC
     study = studies[-1]
+    if study.date in _days_of_signed_studies(history):
+        return _CHANGED
     if any(each.date < study.date for each in history.treatments):
         return "After treatment: what is the response, and what next?"
     category, reading = Lirads(str(study.category)), study.reading or Reading()
@@ -64,6 +67,11 @@ def question_for(history: History, referrals: list[Referral]) -> str:
     if category in (Lirads.UNCATEGORISED, Lirads.LR_4) and recorded_hcc(history):
         return _KNOWN_HCC
     return _QUESTIONS.get(category, "What next?")
+
+
+def _days_of_signed_studies(history: History) -> set[date | None]:
+    staged = (each.notes.staging for each in history.discussions if each.signed)
+    return {each.study_date for each in staged if each}
 
 
 def why_not_stageable(history: History) -> str | None:
@@ -142,7 +150,7 @@ def sheet_of(history: History, policy: Policy, staging: Staging | None) -> CaseS
     lacks += [f"{each.rule.name}. {each.reason}" for each in function[:1] if not each.result]
     lines = {f"{each.rule.name}: {each.text_with_group}": each for each in function}
     reading = study.reading or Reading()
-    stage = stage_of(reading, study.staging, history) if study.staging else Stage()
+    stage = stage_of(reading, study.staging, history, policy) if study.staging else Stage()
     response = response_to_treatment(history) if study.reading else None
     return CaseSheet(
         patient_id=history.patient_id,
@@ -165,7 +173,6 @@ def sheet_of(history: History, policy: Policy, staging: Staging | None) -> CaseS
         reading_id=latest[0].fact_id if latest else None,
         alive=not has_died(history),
         response=response_text(response) if response else "",
-        presentation=presented(history, Presentation()),
         score_inputs={line: score_inputs(each, policy.units) for line, each in lines.items()},
         portal_evidence=portal_evidence(history, scores[BAVENO.key], policy.units),
         lesion_responses=[
@@ -235,22 +242,14 @@ def lesion_line(
         if each.number == lesion.number and each.size_mm
     ]
     before = sizes[-1:] if lesion.appearance is Appearance.GONE else sizes[-2:-1]
-    size = f"{lesion.size_mm:g} mm" if lesion.size_mm else "–"
+    size = f"{lesion.size_mm:g} mm" if lesion.size_mm else "gone"
     return LesionLine(
         lesion=", ".join(filter(None, [str(lesion.number), lesion.place])),
         size=size + "".join(f" (was {mm:g} on {day})" for day, mm in before),
-        category=str(lesion.category or "–"),
-        why=" → ".join(lesion.path) + _nearest_vessel(lesion),
+        category=str(lesion.category or "no category"),
+        why=" → ".join(lesion.path),
         counted=lesion.number in staging.counted if staging else None,
     )
-
-
-def _nearest_vessel(lesion: LesionReading) -> str:
-    """A sentence to append on the gap to a large vessel, if that was measured."""
-    if lesion.imaged is None or (gap_mm := lesion.imaged.vessel_distance_mm) is None:
-        return ""
-    near = f"is {gap_mm:.0f} mm from" if gap_mm >= 1 else "touches"
-    return f". Its outline {near} a large vessel in the liver ({Standing.MEASURED})."
 
 
 def _basis(staging: Staging) -> list[str]:

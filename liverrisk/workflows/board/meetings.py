@@ -39,6 +39,8 @@ from liverrisk.workflows.board.case_sheet import (
     was_staged_on,
     why_not_stageable,
 )
+from liverrisk.workflows.board.changes import changes_between
+from liverrisk.workflows.board.latest_ct import with_nearest_vessels
 from liverrisk.workflows.board.remnant import remnant_text
 from liverrisk.workflows.board.worklist_actions import assign_task, record_decision
 from liverrisk.workflows.patient.corrections import required_text
@@ -46,7 +48,7 @@ from liverrisk.workflows.patients import history_of, key_of
 from liverrisk.workflows.policy import policy_of
 
 FURTHEST_ACTION_MONTHS = 24
-_LONGEST_PRESENTED = 600
+LONGEST_PRESENTED = 600
 
 
 def create_meeting(registry: Registry, actor: Actor, day: date | None, title: str) -> int:
@@ -62,7 +64,8 @@ def create_meeting(registry: Registry, actor: Actor, day: date | None, title: st
 class Board:
     """What a user can do with one tumour board meeting.
 
-    Each method takes a case as its user saw it, and refuses if it has changed.
+    Each method takes a case as its user saw it, and refuses if the part that it changes has been
+    changed since. So one person can write the history while another records the decision.
     """
 
     registry: Registry
@@ -73,6 +76,10 @@ class Board:
     def cases(self) -> list[Case]:
         """The cases on this meeting's agenda, as they are stored at present."""
         return board.cases(self.registry, meeting_id=self.meeting.meeting_id)
+
+    def stored(self, case: Case) -> Case | None:
+        """This case as it is stored at present, or `None` if it has left the agenda."""
+        return next((each for each in self.cases() if each.patient_id == case.patient_id), None)
 
     @property
     def day(self) -> date:
@@ -95,8 +102,9 @@ class Board:
         removed = case.notes.resected_segments
         return replace(
             sheet,
+            lesions=with_nearest_vessels(self.registry, history, sheet.lesions),
             lacks=[*sheet.lacks, *_held_results(self.registry, history)],
-            presentation=presented(history, case.notes.presentation),
+            presentation=presented(history, case, case.notes.presentation),
             remnant=remnant_text(self.registry, history, removed) if removed else "",
         )
 
@@ -126,8 +134,13 @@ class Board:
             raise RefusedError("The minutes are not signed yet.")
         wanted = {case.patient_id for case in cases}
         now = [case for case in self.cases() if case.patient_id in wanted]
-        policy = policy_of(self.registry)
-        return outcome_letters_pdf(self.meeting, now, policy, simulated=self.registry.simulated)
+        return outcome_letters_pdf(
+            self.meeting,
+            now,
+            {case.patient_id for case in now if self.was_corrected(case)},
+            policy_of(self.registry),
+            simulated=self.registry.simulated,
+        )
 
     def with_details(self, day: date | None, title: str, attendees: str) -> "Board":
         """This meeting as it would be with these details. Nothing is saved."""
@@ -198,6 +211,7 @@ class Board:
                 "the reading first."
             )
         with self._batch("Staging confirmed") as batch:
+            case = self._unchanged(case, "staging")
             board.change_case(batch, case, replace(case.notes, staging=staging))
 
     def present(self, case: Case, written: Presentation) -> None:
@@ -205,22 +219,21 @@ class Board:
 
         They are no finding, so a decision that is already saved stands, and takes them in.
         """
-        if max(map(len, astuple(written))) > _LONGEST_PRESENTED:
-            raise RefusedError(
-                f"Keep each to {_LONGEST_PRESENTED:,} characters, to fit the screen."
-            )
-        seen = case.notes.seen
-        if seen:
-            seen = replace(seen, presentation=presented(self.history(case), written))
+        if max(map(len, astuple(written))) > LONGEST_PRESENTED:
+            raise RefusedError(f"Keep each to {LONGEST_PRESENTED:,} characters, to fit the screen.")
         with self._batch("Case edited") as batch:
+            case = self._unchanged(case, "presentation")
+            if seen := case.notes.seen:
+                seen = replace(seen, presentation=presented(self.history(case), case, written))
             board.change_case(batch, case, replace(case.notes, presentation=written, seen=seen))
 
     def weigh_resection(self, case: Case, segments: Collection[int]) -> None:
         """Save the segments of the resection whose remnant the case shows. None takes it off."""
         if not set(segments) < set(SEGMENTS):
             raise RefusedError("Choose from segments 1 to 8, and leave at least one.")
-        notes = replace(case.notes, resected_segments=tuple(sorted(segments)))
         with self._batch("Resection weighed") as batch:
+            case = self._unchanged(case, "resected_segments")
+            notes = replace(case.notes, resected_segments=tuple(sorted(segments)))
             board.change_case(batch, case, notes)
 
     def decide(self, case: Case, decision: Decision, shown: CaseSheet | None = None) -> None:
@@ -241,8 +254,8 @@ class Board:
         if has_hcc and decision.plan == SURVEILLANCE and not decision.tasks:
             raise RefusedError("Routine recall ends at HCC. Give the next CT or MRI as an action.")
         with self._batch("Decision recorded") as batch:
-            sheet = self.sheet(case)
-            if shown and _substance(shown) != _substance(sheet):
+            shown, case = shown or self.sheet(case), self._unchanged(case, "decision")
+            if changes_between(shown, sheet := self.sheet(case)):
                 raise RefusedError(
                     "The findings have just changed. Look at them again, then retry."
                 )
@@ -274,8 +287,10 @@ class Board:
             return None
         if seen.as_of > self.day:
             return "decision was recorded on records from after the meeting"
-        if _substance(seen) != _substance(sheet):
-            return "findings or stage have changed"
+        if changes := list(changes_between(seen, sheet)):
+            if {"findings", "vital status", "stage", "response"}.intersection(changes):
+                return "findings or stage have changed"
+            return "remnant has changed" if changes == ["remnant"] else "options have changed"
         if decision.hcc_on and self.hcc_date(case) not in (None, decision.hcc_on):
             return "date of diagnosis has changed"
         if any(task.due < self.meeting.date for task in decision.tasks):
@@ -324,6 +339,21 @@ class Board:
                 )
             board.add_addendum(batch, self.meeting.meeting_id, key, text, self.today)
 
+    def was_corrected(self, case: Case) -> bool:
+        """Whether the findings on which a case was decided have since been corrected or removed."""
+        reading_id = case.notes.seen and case.notes.seen.reading_id
+        reports = history_of(self.registry, case.patient_id, self.today).reports
+        return bool(reading_id) and all(each.fact_id != reading_id for each in reports)
+
+    def _unchanged(self, case: Case, part: str) -> Case:
+        """The case as it is stored, unless someone has changed this part of its notes."""
+        stored = self.stored(case)
+        if stored is None or getattr(stored.notes, part) != getattr(case.notes, part):
+            raise RefusedError(
+                "Someone has just changed this case. Close this, and look at it again."
+            )
+        return stored
+
     def _carry_out(self, batch: Batch, case: Case) -> None:
         decision = case.notes.decision
         assert decision
@@ -365,12 +395,3 @@ def _held_results(registry: Registry, history: History) -> list[str]:
         )
         if 0 <= (history.day - day).days <= RECENT_DAYS
     ]
-
-
-def _substance(sheet: CaseSheet) -> tuple[object, ...]:
-    """The parts of a sheet on which a decision rests.
-
-    A later lab result leaves a decision standing. A new scan or stage does not.
-    """
-    findings = (sheet.study, sheet.reading_id, sheet.lesions, sheet.findings, sheet.alive)
-    return *findings, sheet.stage, sheet.basis, sheet.response, sheet.remnant

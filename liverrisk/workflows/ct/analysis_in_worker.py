@@ -123,7 +123,7 @@ def _measure(files: _Files, study: Study, analysis: Analysis, progress: Progress
     """Measure the liver and each lesion, on a person's mask if there is one, or the model's."""
     grid = analysis.grid
     assert grid
-    labels = files.get_array(analysis.arrays["model"])
+    labels = model = files.get_array(analysis.arrays["model"])
     if study.mask:
         labels = resample(grid, nifti_from_bytes(files.get(study.mask)))
     outlines, numbered = lesions.outlines_of(labels, grid)
@@ -132,8 +132,10 @@ def _measure(files: _Files, study: Study, analysis: Analysis, progress: Progress
         territories = files.get_array(analysis.arrays["territories"])
         outlines = placement.with_segments(outlines, numbered, territories, grid)
         segment_volumes = placement.segment_volumes(labels, territories, grid) if liver_ml else {}
-    if analysis.reference is Phase.PORTAL:  # No other phase shows all the veins.
-        outlines = placement.with_vessel_distances(outlines, numbered, labels, grid)
+    vessels = labels == Label.VESSEL
+    if analysis.reference is Phase.PORTAL and vessels.any():  # No other phase shows all the veins.
+        vessels |= (model == Label.VESSEL) & (labels == Label.TUMOUR)  # A reader drew over these.
+        outlines = placement.with_vessel_distances(outlines, numbered, vessels, grid)
     volumes = {phase: files.get_array(analysis.arrays[phase]) for phase in analysis.phases}
     paint, parenchyma = np.zeros_like(numbered), labels == Label.LIVER
     for at, outline in enumerate(

@@ -9,8 +9,8 @@ import SimpleITK as sitk
 
 from liverrisk.clinical.tumour.blinding import may_show_suggestion, unaided_answers
 from liverrisk.ct.assistant import Suggestion
-from liverrisk.ct.grid import as_image, resample
-from liverrisk.ct.redrawing import outline_in_box
+from liverrisk.ct.grid import as_image, resample, voxel_ml
+from liverrisk.ct.redrawing import outline_in_box, outlines_met
 from liverrisk.ct.rendering import slice_jpeg
 from liverrisk.ct.version import ct_version
 from liverrisk.intake.images.nifti import nifti_bytes
@@ -70,6 +70,15 @@ def outline_at(analysis: Analysis, centre_mm: tuple[float, float, float]) -> Out
 
 
 @dataclass(frozen=True)
+class OutlineChange:
+    """One change to a CT's outlines: what it did, in words, and the masks on either side."""
+
+    account: str
+    mask_before: str | None
+    mask_after: str
+
+
+@dataclass(frozen=True)
 class OpenStudy:
     """What a reader can do with one analysed CT. An MRI can only be viewed and removed.
 
@@ -124,39 +133,55 @@ class OpenStudy:
 
     def outline_box(
         self, at_slice: int, rows: tuple[float, float], columns: tuple[float, float]
-    ) -> None:
+    ) -> OutlineChange:
         """Outline a lesion inside the box that the reader drew on one slice, and save the mask.
 
-        `rows` and `columns` are the box's edges, in pixels. An outline that the new one mostly
-        covers is replaced by it, so that one which is too large can be drawn again.
+        `rows` and `columns` are the box's edges, in pixels.
         """
         if min(np.ptp(rows), np.ptp(columns)) * self.grid.spacing_mm[0] < _SMALLEST_BOX_MM:
             raise RefusedError(
                 f"Draw a box at least {_SMALLEST_BOX_MM} mm across, around the lesion."
             )
-        labels = self.array("labels").copy()
         (top, bottom), (left, right) = np.sort([rows, columns]).clip(0).astype(int)
+        labels, numbered = self.array("labels"), self.array("outlines")
         if not labels[at_slice, top:bottom, left:right].any():
             raise RefusedError("That box is outside the liver's outline.")
         volumes = {phase: self.array(phase) for phase in self.analysis.phases}
         lesion = outline_in_box(volumes, labels > 0, self.grid, at_slice, rows, columns)
-        numbered = self.array("outlines")
-        for outline in np.unique(numbered[lesion & (numbered > 0)]):
-            if lesion[earlier := numbered == outline].mean() > 0.5:
-                labels[earlier] = Label.LIVER
+        replaced, joined = outlines_met(lesion, numbered)
+        labels = self._labels_without(replaced)
         labels[lesion] = Label.TUMOUR
-        self._set_mask("Lesion outlined", labels)
+        account = f"Outlined {lesion.sum() * voxel_ml(self.grid):,.1f} mL."
+        for verb, numbers in (("replaces", replaced), ("has joined", joined)):
+            if numbers:
+                account += f" It {verb} what was outline {', '.join(map(str, numbers))}."
+        return self._set_mask("Lesion outlined", labels, account)
 
-    def reject(self, number: int) -> None:
-        """Relabel the lesion outline with this number as liver, and save the mask."""
-        labels = np.where(self.array("outlines") == number, Label.LIVER, self.array("labels"))
-        self._set_mask("Outline rejected", labels)
+    def reject(self, number: int) -> OutlineChange:
+        """Remove the lesion outline with this number, and save the mask."""
+        account = f"What was outline {number} is rejected."
+        return self._set_mask("Outline rejected", self._labels_without([number]), account)
+
+    def _labels_without(self, numbers: list[int]) -> Pixels:
+        """The labels, with what these outlines covered as the model had it, but for any tumour.
+
+        An outline that strayed over a vessel or the stomach must not leave liver in its place.
+        """
+        model = self.array("model")
+        beneath = np.where(model == Label.TUMOUR, np.uint8(Label.LIVER), model)
+        return np.where(np.isin(self.array("outlines"), numbers), beneath, self.array("labels"))
+
+    def undo(self, change: OutlineChange) -> None:
+        """Put the outlines back as they were before a change, if it is still the last."""
+        if change.mask_after != self.study.mask:
+            raise RefusedError("The outlines have been changed again since.")
+        self._choose("Change of outline undone", {ct.MASK: change.mask_before})
 
     def restore_outlines(self) -> None:
         """Drop every change that people made to the outlines, and go back to the model's."""
         self._choose("The model's outlines restored", {ct.MASK: None})
 
-    def import_mask(self, data: bytes) -> None:
+    def import_mask(self, data: bytes) -> OutlineChange:
         """Replace the outlines with a NIfTI mask, which must lie on this study's liver.
 
         It is placed by its own coordinates. One with no liver label keeps the model's liver.
@@ -177,7 +202,7 @@ class OpenStudy:
             raise RefusedError(
                 "Label 1 is the liver, and this covers little of it. A tumour is label 2."
             )
-        self._set_mask("Mask imported", labels)
+        return self._set_mask("Mask imported", labels, "The outlines are those of the mask.")
 
     def export_mask(self) -> bytes:
         """The present outlines of liver and lesions, as a NIfTI file."""
@@ -243,7 +268,10 @@ class OpenStudy:
 
         def link(lesion: LesionReading) -> LesionReading:
             if not (outline := links.get(lesion.number)):
-                return replace(lesion, imaged=None)
+                # The reader may unlink an outline. One that has gone leaves its key images.
+                centre_mm = lesion.imaged and lesion.imaged.centre_mm
+                has_gone = centre_mm and not outline_at(self.analysis, centre_mm)
+                return lesion if has_gone else replace(lesion, imaged=None)
             unaided = unaided_answers(
                 lesion,
                 read.get(outline.number),
@@ -273,12 +301,14 @@ class OpenStudy:
             )
             for phase in shown or [self.analysis.reference]
         }
-        return Imaged(outline.centre_mm, images, outline.signs, unaided, outline.vessel_distance_mm)
+        return Imaged(outline.centre_mm, images, outline.signs, unaided)
 
-    def _set_mask(self, what: str, labels: Pixels) -> None:
+    def _set_mask(self, what: str, labels: Pixels, account: str) -> OutlineChange:
         self.actor.require(Role.CLINICIAN)
         data = nifti_bytes(as_image(labels.astype(np.uint8), self.grid))
-        self._choose(what, {ct.MASK: self.registry.files.put_bytes(data)})
+        mask = self.registry.files.put_bytes(data)
+        self._choose(what, {ct.MASK: mask})
+        return OutlineChange(account, self.study.mask, mask)
 
     def _choose(self, what: str, choices: Mapping[str, str | None]) -> None:
         """Save a person's choice of phases or mask, and bring the analysis up to date."""

@@ -157,7 +157,9 @@ def _result(
     is_cut_off = lesions.liver_ml(upright, grid) is None
     outlines, numbered = lesions.outlines_of(upright, grid)
     if about["phase"] in (None, Phase.PORTAL):
-        outlines = placement.with_vessel_distances(outlines, numbered, upright, grid)
+        outlines = placement.with_vessel_distances(
+            outlines, numbered, upright == Label.VESSEL, grid
+        )
     segments, segments_ml = None, None
     if territories is None:
         about = about | {"notes": [*about["notes"], _NOT_DIVIDED]}

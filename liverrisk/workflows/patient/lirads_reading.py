@@ -152,6 +152,8 @@ def what_it_lacks(lesion: LesionReading) -> str | None:
         return "answer all three major features."
     if needs_viable_size(lesion.appearance, lesion.doubt) and lesion.viable_mm is None:
         return "give the diameter that enhances, or 0."
+    if lesion.doubt is TreatedDoubt.UNCERTAIN and not lesion.viable_mm:
+        return "give the diameter of the part that may be enhancing. 0 says that none is."
     if not 0 <= (lesion.viable_mm or 0) <= lesion.size_mm:
         return "the enhancing part cannot be larger than the whole."
     return None

@@ -10,9 +10,11 @@ from pypdf import PdfReader
 from liverrisk.clinical.tumour.treatment_response import lesion_responses
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.facts.board import Decision, LiverFunction, Presentation
-from liverrisk.records.facts.tumour import Therapy, TreatedDoubt
+from liverrisk.records.facts.findings import Modality
+from liverrisk.records.facts.tumour import Reading, Therapy, TreatedDoubt
 from liverrisk.workflows.board.case_sheet import proposed_staging
 from liverrisk.workflows.board.meetings import create_meeting
+from liverrisk.workflows.patient.corrections import remove
 from tests.support.common import LAB_HEADER, TESTER, TODAY, bring, history
 from tests.workflows.board.test_meetings import TASK, board_of, lesion, read, recorder, treated
 
@@ -37,11 +39,12 @@ def staged(registry, **answers):
 @pytest.mark.parametrize(
     ("before_mm", "viable_mm", "stage"),
     [
-        ((55, 30), (15, 0), "BCLC B, down-staged to within Milan"),
-        ((55, 30), (40, 20), "BCLC B, still beyond Milan"),
-        ((55, 30), (0, 0), "BCLC B, with no viable tumour now"),
-        ((28, 22), (12, 0), "BCLC A, still within Milan"),
-        ((28, 22), (40, 22), "BCLC A, now BCLC B"),
+        ((45, 30), (15, 0), "BCLC B, down-staged to within Milan"),
+        ((55, 30), (40, 20), "BCLC B at diagnosis, still beyond Milan"),
+        ((55, 30), (0, 0), "BCLC B at diagnosis, with no viable tumour now"),
+        ((28, 22), (12, 0), "BCLC A at diagnosis, still within Milan"),
+        ((28, 22), (40, 22), "BCLC A at diagnosis, now BCLC B"),
+        ((18,), (52,), "BCLC 0 at diagnosis, now BCLC A"),
     ],
 )
 def test_a_treated_cancer_keeps_its_stage_at_diagnosis(registry, before_mm, viable_mm, stage):
@@ -53,6 +56,93 @@ def test_a_treated_cancer_keeps_its_stage_at_diagnosis(registry, before_mm, viab
     assert "by the tumours of 2026-02-01 alone" in sheet.basis[-1]
     if "down-staged" in stage:
         assert sheet.first_option == "Transplant"
+        assert sheet.criteria["UNOS down-staging"] == "eligible before treatment"
+
+
+@pytest.mark.parametrize(
+    ("before_mm", "spread", "bar"),
+    [(90, False, "by UNOS's rules"), (40, True, "after tumour in a vein or outside the liver")],
+)
+def test_shrinking_does_not_qualify_a_cancer_for_a_transplant(registry, before_mm, spread, bar):
+    recorder(registry).reading(BEFORE, Modality.CT, Reading((lesion(before_mm),), spread=spread))
+    treat(registry)
+    read(registry, treated(40, 15))
+    *_, sheet = staged(registry, transplant_candidate=True, portal_hypertension=True)
+    assert sheet.first_option.startswith(f"Ablation. No transplant {bar}")
+    assert sheet.criteria["UNOS down-staging"] == "outside before treatment"
+
+
+def test_a_lesion_that_the_images_cannot_show_is_not_restaged(registry):
+    read(registry, lesion(42), day=BEFORE)
+    treat(registry)
+    read(registry, replace(treated(55, None), doubt=TreatedDoubt.NOT_EVALUABLE))
+    *_, sheet = staged(registry)
+    assert (sheet.stage, sheet.first_option) == ("BCLC A at diagnosis, and not restaged", "")
+    assert "A CT or MRI that shows what is viable in lesion 1" in sheet.lacks
+
+
+def test_uncertain_enhancement_cannot_be_recorded_as_none(registry):
+    with pytest.raises(RefusedError, match="may be enhancing"):
+        read(registry, replace(treated(30, 0), doubt=TreatedDoubt.UNCERTAIN))
+
+
+def test_a_tumour_that_has_been_treated_since_its_scan_has_no_first_option(registry):
+    read(registry, lesion(18), day=BEFORE)
+    treat(registry, Therapy.ABLATION)
+    *_, sheet = staged(registry)
+    assert (sheet.stage, sheet.first_option) == ("BCLC 0, before the last treatment", "")
+
+
+def test_an_answer_that_the_record_belies_gives_no_first_option(registry):
+    details = "patient_id,ascites,encephalopathy,varices\n007,severe,severe,yes\n"
+    bring(registry, details)
+    results = ("bilirubin,70,umol/L", "albumin,25,g/L", "INR,2.4,")
+    bring(registry, LAB_HEADER + "".join(f"007,2026-06-01,{each}\n" for each in results))
+    read(registry, lesion(28))
+    *_, sheet = staged(registry, portal_hypertension=False)
+    assert (sheet.stage, sheet.first_option) == ("BCLC A", "")
+    assert [each.split(", but ")[1] for each in sheet.lacks if "again" in each] == [
+        "Child-Pugh is C",
+        "the record has varices",
+    ]
+
+
+def test_an_afp_that_forbids_the_first_option_must_be_seen_before_signing(registry):
+    bring(registry, LAB_HEADER + "007,2026-06-01,AFP,12,ng/mL\n")
+    read(registry, lesion(28))
+    board, case, sheet = staged(registry, transplant_candidate=True, portal_hypertension=True)
+    board.decide(case, Decision("Transplant assessment", "Within Milan", (TASK,)), sheet)
+    bring(registry, LAB_HEADER + "007,2026-06-12,AFP,1200,ng/mL\n")
+    assert "options have changed" in board.why_not_signable(board.cases())[-1]
+
+
+def test_a_presenter_and_a_scribe_work_on_one_case_and_wishes_carry_over(registry):
+    read(registry, lesion(28))
+    board, case, sheet = staged(registry)
+    board.present(case, Presentation(comorbidities="AF on warfarin", wishes="No blood products"))
+    board.decide(case, Decision("Ablation", "Small", (TASK,)), sheet)
+    with pytest.raises(RefusedError, match="just changed"):
+        board.decide(case, Decision("TACE", "From a stale tab", (TASK,)), sheet)
+    board.sign(board.cases(), (TODAY, "Liver MDT", "Dr Chair"))
+    *_, later = staged(registry)
+    assert later.presentation.wishes == f"No blood products (noted for the board of {TODAY})"
+    assert later.presentation.comorbidities.startswith("AF on warfarin (noted")
+
+
+def test_a_letter_says_if_its_findings_have_been_corrected_and_no_page_is_nameless(registry):
+    def pages(pdf):
+        return [page.extract_text() for page in PdfReader(io.BytesIO(pdf)).pages]
+
+    read(registry, lesion(28))
+    board, case, sheet = staged(registry)
+    board.decide(case, Decision("Ablation", "A reason.\n" * 60, (TASK,)), sheet)
+    board.sign(board.cases(), (TODAY, "Liver MDT", "Dr Chair"))
+    board = board_of(registry)
+    letter, minutes = pages(board.outcome_letters([case])), pages(board.as_pdf(minutes=True))
+    assert "CORRECTED" not in letter[0]
+    assert ("007, continued" in letter[1], "(007), continued" in minutes[2]) == (True, True)
+    remove(registry, TESTER, "reports", [sheet.reading_id], "Another patient's")
+    assert "CORRECTED" in pages(board.outcome_letters([case]))[0]
 
 
 @pytest.mark.parametrize(

@@ -211,5 +211,5 @@ def test_the_audit_stops_counting_a_wait_when_its_result_is_closed(registry):
 def test_an_afp_over_the_assays_range_is_not_taken_to_be_low_enough(registry, values, barred):
     for month, value in enumerate(values, start=3):
         afp(registry, f"0{month}-01", value)
-    criteria = _criteria([60], history(registry), spread=False)
+    criteria = _criteria([60], history(registry), None, spread=False)
     assert ("AFP must fall" in criteria["UNOS down-staging"]) is barred
