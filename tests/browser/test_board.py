@@ -12,7 +12,7 @@ from tests.support.common import zipped
 PATIENT = "patient_id,birth_date,sex,aetiology,cirrhosis\nHCC_007,1940-01-01,male,hepatitis C,yes\n"
 
 
-def test_a_real_ct_goes_from_upload_to_signed_minutes(page, installed, shared, tmp_path):
+def test_a_real_ct_goes_from_upload_to_signed_minutes(page, installed, shared, tmp_path, new_page):
     study = shared / "data" / "ct" / "multiphase" / "19971227"
     files = {str(each.relative_to(study)): each.read_bytes() for each in study.glob("*/*")}
     with installed.serving("serve", "--db", tmp_path / "r.duckdb") as url:
@@ -73,6 +73,16 @@ def test_a_real_ct_goes_from_upload_to_signed_minutes(page, installed, shared, t
         fill(page, "Reasons", "Too large to resect", dialog)
         fill(page, "Action 1", "Book TACE", dialog)
         fill(page, "Owner 1", "Radiology", dialog)
+        presenter = new_page()
+        visit(presenter, f"{url}/board")
+        press_option(presenter, "Present")
+        press(presenter, "Staging")
+        press_option(presenter, "no", "Transplant candidate")
+        press(presenter, "Confirm the staging")
+        presenter.close()
+        press(page, "Save the decision")
+        expect(dialog.get_by_text("This case has just changed")).to_be_visible()
+        click(page, dialog.get_by_text("The decision still holds", exact=True))
         press(page, "Save the decision")
 
         press_option(page, "Minutes")

@@ -139,6 +139,12 @@ def test_a_ct_is_scrolled_windowed_measured_compared_and_outlined(installed, pag
         press(page, "Outline it")
         expect_toast(page, "Outlined.")
         expect(viewer.locator("#now").get_by_text(f"Slice {count - at + 8} of")).to_have_count(2)
+        press(page, "Outline a lesion", viewer)
+        drag(page, portal, *(on_canvas(portal, size_mm, clear_mm + 8 + by) for by in (-9, 9)))
+        press(page, "Outline it")
+        expect(page.get_by_text(re.compile(r"Outlined [\d.]+ mL. It .* outline 2"))).to_be_visible()
+        press(page, "Undo")
+        expect_toast(page, "Undone.")
         press(page, "Outline 1", viewer)
         expect(viewer.locator("#now").get_by_text(f"Slice {count - at} of")).to_have_count(2)
 
@@ -184,6 +190,10 @@ def test_an_unmatched_mri_is_matched_read_and_reaches_the_minutes(installed, pag
         drag(page, t2, *(on_canvas(t2, (128, 128), end) for end in ((52, 48), (76, 80))))
         assert measured_mm(viewer) == pytest.approx(40, abs=0.4)
         keys(page, "k")
+        expect(page.get_by_text("Not saved yet")).to_be_visible()
+        press(page, "Discard changes")
+        expect(page.get_by_alt_text("Key image 1")).to_have_count(0)
+        press(page, "Take a key image")
         expect(page.get_by_alt_text("Key image 1")).to_be_visible()
         press(page, "Add an observation")
         fill(page, "Size (mm)", 40)
@@ -200,6 +210,7 @@ def test_an_unmatched_mri_is_matched_read_and_reaches_the_minutes(installed, pag
         fill(page, "Why it is corrected", "Another key image")
         press(page, "Save the reading")
         expect(page.get_by_alt_text("Key image")).to_have_count(0)
+        expect(page.get_by_alt_text("Observation 1")).to_have_count(2)
 
         click(page, page.get_by_role("link", name="Tumour board"))
         for button in ("New meeting", "Create it", "Add all"):
