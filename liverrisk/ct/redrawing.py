@@ -1,4 +1,4 @@
-"""Outline a lesion in 3-D from the box that a reader drew on its widest slice."""
+"""A reader's changes to the outlines: a lesion drawn in 3-D from a box, and what it replaces."""
 
 from collections.abc import Mapping
 
@@ -8,7 +8,7 @@ from scipy import ndimage
 from liverrisk.ct.grid import array_spacing_mm, bounding_box
 from liverrisk.ct.masks import largest_piece, without_holes
 from liverrisk.records.scans.arrays import Floats, Mask, Pixels
-from liverrisk.records.scans.ct import NO_DATA_HU, Grid, Phase
+from liverrisk.records.scans.ct import NO_DATA_HU, Grid, Label, Phase
 
 _HU_EDGES = np.arange(-60, 301, 4)
 _ROUNDS, _OVOID_PULL, _OUTSIDE_LIVER = 2, 1.5, 0.5
@@ -73,6 +73,19 @@ def outlines_met(lesion: Mask, numbered: Pixels) -> tuple[list[int], list[int]]:
     met = [int(each) for each in np.unique(touched) if each]
     replaced = [n for n in met if shared[n] > min(sizes[n] / 2, _LIES_WITHIN * lesion.sum())]
     return replaced, [each for each in met if each not in replaced]
+
+
+def labels_without(labels: Pixels, removed: Mask, model: Pixels, redrawn: Mask | None) -> Pixels:
+    """The labels, with what some removed outlines covered as the model had it.
+
+    An outline that strayed over a vessel, the stomach or another lesion must not leave liver in its
+    place. Only the lesion itself becomes liver: the model's marks under `redrawn`, or the largest.
+    """
+    marks, _ = ndimage.label(removed & (model == Label.TUMOUR), np.ones((3, 3, 3)))
+    own = np.bincount(marks[marks > 0], minlength=1).argmax() if redrawn is None else marks[redrawn]
+    restored = np.where(removed, model, labels)
+    restored[np.isin(marks, np.unique(own)) & (marks > 0)] = Label.LIVER
+    return restored
 
 
 def _log_odds(bins: Floats, inside: Mask, around: Mask) -> Floats:

@@ -14,7 +14,7 @@ from liverrisk.ct import assistant_training, enhancement, lesions, masks
 from liverrisk.ct.assistant import SIGNS, Classifier, ReadingOrder, shipped_assistant, suggest
 from liverrisk.ct.grid import as_image
 from liverrisk.ct.phases import propose
-from liverrisk.ct.redrawing import outline_in_box
+from liverrisk.ct.redrawing import labels_without, outline_in_box
 from liverrisk.ct.registration import register
 from liverrisk.ct.version import ct_version
 from liverrisk.demo.board import phantom_ct
@@ -347,6 +347,24 @@ def test_a_rejected_outline_gives_back_what_it_covered(opened):
     opened().reject(1)
     assert opened().analysis.liver_ml == before.analysis.liver_ml
     assert ((opened().array("labels") == 3) == (model == 3)).all()
+
+
+def test_mending_a_loose_outline_gives_back_the_lesion_that_it_swallowed():
+    model = np.array([[[0, 1, 2, 2, 2, 1, 3, 1, 2, 1]]], np.uint8)
+    loose, tight = np.full_like(model, 2), np.arange(10)[None, None] == 3
+    for redrawn in (tight, None):
+        labels = labels_without(loose, loose == 2, model, redrawn)
+        assert labels.ravel().tolist() == [0, 1, 1, 1, 1, 1, 3, 1, 2, 1]
+
+
+@pytest.mark.parametrize("sizes_mm", [(36, 40), (70,)])
+def test_there_is_no_remnant_unless_each_large_lesion_has_an_outline_of_its_size(opened, sizes_mm):
+    study = opened()
+    reading = Reading(tuple(lesion(mm, "yyy", n) for n, mm in enumerate(sizes_mm, 1)))
+    linked = study.with_links(reading, {1: study.analysis.outlines[0]}, {}, set())
+    recorder(study.registry).reading(study.study.date, Modality.CT, linked)
+    text = remnant_text(study.registry, history(study.registry), (2, 3))
+    assert f"Lesion {len(sizes_mm)} has no outline of its size" in text
 
 
 def test_the_board_follows_the_outlines_and_gives_no_remnant_without_one(opened):

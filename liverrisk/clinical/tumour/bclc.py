@@ -8,6 +8,7 @@ from dataclasses import replace
 from liverrisk.clinical.tumour.transplant import Diameters, milan, ucsf, up_to_seven
 from liverrisk.records.facts.board import Bclc, LiverFunction, Staging
 
+_LARGEST_ABLATED_MM = 50
 _ASSESSMENT = "Transplant assessment"
 _SYSTEMIC = "Systemic therapy: atezolizumab-bevacizumab or durvalumab-tremelimumab"
 
@@ -73,6 +74,8 @@ def _first_option(
 
     # BCLC moves on to the next option where the first is not feasible.
     local = "Ablation" if max(tumours_mm) <= 30 else "Ablation if feasible, or else TACE"
+    if max(tumours_mm) > _LARGEST_ABLATED_MM:
+        local = "TACE"
     unresectable = _either(
         candidate if transplantable else False, "a transplant candidate", graft, local
     )

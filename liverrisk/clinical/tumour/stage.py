@@ -8,16 +8,19 @@ from liverrisk.clinical.surveillance.afp import one_per_day
 from liverrisk.clinical.tumour import transplant
 from liverrisk.clinical.tumour.bclc import bclc, first_option
 from liverrisk.clinical.tumour.mrecist import is_tumour
-from liverrisk.clinical.tumour.restaging import AtDiagnosis, at_diagnosis
+from liverrisk.clinical.tumour.restaging import BeforeTreatment, before_treatment, by_tumours_alone
 from liverrisk.clinical.tumour.transplant import Downstaging
 from liverrisk.records.facts.board import Bclc, LiverFunction, Staging
 from liverrisk.records.facts.labs import Analyte, Lab
-from liverrisk.records.facts.tumour import Lirads, Reading
+from liverrisk.records.facts.tumour import LesionReading, Lirads, Reading
 from liverrisk.records.history import History
 from liverrisk.records.policy import Policy
 
 RECENT_DAYS = 90
 NOT_STAGED = "Not staged"
+_PLAINLY_RAISED_BILIRUBIN_UMOL_L = 34.2
+"""2 mg/dL, from which Child-Pugh gives it a second point."""
+_UNOS = "UNOS down-staging"
 _UNOS_AFP_WAS, _UNOS_AFP_NOW = 1000, 500
 
 
@@ -55,10 +58,20 @@ def _belied_answers(staging: Staging, stage: Stage, history: History, policy: Po
     doubts, child_pugh = [], CHILD_PUGH.apply(history, policy).result
     if staging.function is LiverFunction.PRESERVED and child_pugh and child_pugh.group == "C":
         doubts.append("Liver function again: it is given as preserved, but Child-Pugh is C")
-    sign = "varices" if has_had_varices(history) else sign_of_portal_hypertension(history)
+    sign = _sign_against_resection(history)
     if staging.portal_hypertension is False and sign and "resection" in stage.first_option.lower():
-        doubts.append(f"Portal pressure again: it is given as normal, but the record has {sign}")
+        doubts.append(f"Portal pressure and bilirubin again: given as normal, but there is {sign}")
     return doubts
+
+
+def _sign_against_resection(history: History) -> str | None:
+    """A plain sign of raised portal pressure or bilirubin, in words that follow "there is"."""
+    if has_had_varices(history):
+        return "a history of varices"
+    for lab in history.results(Analyte.BILIRUBIN)[-1:]:
+        if lab.value >= _PLAINLY_RAISED_BILIRUBIN_UMOL_L:
+            return f"a raised bilirubin, of {lab.date}"
+    return sign_of_portal_hypertension(history)
 
 
 def _stage_as_answered(reading: Reading, staging: Staging, history: History) -> Stage:
@@ -66,19 +79,15 @@ def _stage_as_answered(reading: Reading, staging: Staging, history: History) -> 
     tumours_mm = [each.staged_mm for each in counted if each.staged_mm]
     routes = (staging.vein_invaded, staging.spread)
     spread = True if any(routes) else None if None in routes else False
-    first = at_diagnosis(history, staging.study_date or history.day)
+    first = before_treatment(history, staging.study_date or history.day)
     if first is None and any(each.category is Lirads.TREATED for each in counted):
-        first = AtDiagnosis(note="no treatment, or stage at diagnosis, is recorded")
-    unseen = [
-        f"A CT or MRI that shows what is viable in lesion {each.number}"
-        for each in counted
-        if each.category is Lirads.TREATED and each.enhancing_mm is None
-    ]
-    if first and unseen and not spread:
-        return Stage(f"{first.text}, and not restaged", lacks=unseen, note=first.note)
+        first = BeforeTreatment(note="no treatment, or stage at diagnosis, is recorded")
+    if first and not spread and any(each.is_nonevaluable for each in counted):
+        return _not_restaged(counted, first)
     if not tumours_mm and not spread:
         if first and (counted or not any(map(is_tumour, reading.lesions))):
-            return Stage(first.text_now(None, within_milan=True), note=first.note)
+            unos = {_UNOS: _unos([0], history, first, spread=False)}
+            return Stage(first.text_now(None, within_milan=True), criteria=unos, note=first.note)
         return Stage("No viable tumour in the liver" if counted else "No lesion counts as tumour")
     asked = {
         "Vein invasion and spread outside the liver": spread,
@@ -118,8 +127,24 @@ def _stage_as_answered(reading: Reading, staging: Staging, history: History) -> 
     return Stage(text, option, criteria, bclc=stage, note=first.note)
 
 
+def _not_restaged(counted: list[LesionReading], first: BeforeTreatment) -> Stage:
+    """What can be said with a nonevaluable lesion, which can only add to the others."""
+    known_mm = [each.staged_mm for each in counted if each.staged_mm and not each.is_nonevaluable]
+    text, criteria = f"{first.text}, and not restaged", {}
+    if known_mm and first.is_passed_by(least := by_tumours_alone(known_mm, spread=False)):
+        text = f"{first.text}, now at least BCLC {least}"
+    if known_mm and not transplant.milan(known_mm, spread=False):
+        criteria["Milan"] = "beyond"
+    lacks = [
+        f"A CT or MRI that shows what is viable in lesion {each.number}"
+        for each in counted
+        if each.is_nonevaluable
+    ]
+    return Stage(text, criteria=criteria, lacks=lacks, note=first.note)
+
+
 def _bar_to_transplant(
-    tumours_mm: list[float], history: History, first: AtDiagnosis | None
+    tumours_mm: list[float], history: History, first: BeforeTreatment | None
 ) -> str | None:
     """Which of the criteria that are shown with the stage forbids a transplant, if one does."""
     if first and first.had_spread:
@@ -135,7 +160,7 @@ def _bar_to_transplant(
 
 
 def _criteria(
-    tumours_mm: list[float], history: History, first: AtDiagnosis | None, *, spread: bool
+    tumours_mm: list[float], history: History, first: BeforeTreatment | None, *, spread: bool
 ) -> dict[str, str]:
     rules = {
         "Milan": transplant.milan,
@@ -146,13 +171,13 @@ def _criteria(
         name: "within" if rule(tumours_mm, spread=spread) else "beyond"
         for name, rule in rules.items()
     }
-    criteria["UNOS down-staging"] = _unos(tumours_mm, history, first, spread=spread)
+    criteria[_UNOS] = _unos(tumours_mm, history, first, spread=spread)
     criteria["French AFP score"] = "does not apply" if spread else _french(tumours_mm, history)
     return criteria
 
 
 def _unos(
-    tumours_mm: list[float], history: History, first: AtDiagnosis | None, *, spread: bool
+    tumours_mm: list[float], history: History, first: BeforeTreatment | None, *, spread: bool
 ) -> str:
     """Whether the tumour qualifies for down-staging, in words. Treatment cannot make it qualify."""
     now = transplant.unos_downstaging(tumours_mm, spread=spread)
@@ -164,7 +189,7 @@ def _unos(
     elif first and not first.within_milan:
         verdict = f"{first.downstaging} before treatment"
     if _afp_bars_downstaging(one_per_day(history.results(Analyte.AFP))):
-        verdict += f"; AFP must fall under {_UNOS_AFP_NOW}"
+        return f"by size, {verdict}; AFP must fall under {_UNOS_AFP_NOW}"
     return verdict
 
 

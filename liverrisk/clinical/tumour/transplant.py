@@ -9,7 +9,7 @@ FRENCH_LOW_RISK_UP_TO = 2
 
 
 class Downstaging(StrEnum):
-    """Whether tumours qualify for treatment to shrink them to within the Milan criteria."""
+    """Whether tumours qualify for treatment to shrink them to within Milan, best first."""
 
     ALREADY_WITHIN_MILAN = "not needed"
     ELIGIBLE = "eligible"

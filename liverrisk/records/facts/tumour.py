@@ -144,6 +144,11 @@ class LesionReading:
         return whole.get(self.features.get(Feature.APHE, Answer.UNCERTAIN))
 
     @property
+    def is_nonevaluable(self) -> bool:
+        """Whether it has been treated, and the study does not show how much of it is viable."""
+        return self.category is Lirads.TREATED and self.enhancing_mm is None
+
+    @property
     def staged_mm(self) -> float:
         """The diameter that staging uses, or 0. A treated lesion counts for its viable part."""
         if self.category is Lirads.TREATED and self.enhancing_mm is not None:

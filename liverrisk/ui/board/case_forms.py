@@ -219,7 +219,7 @@ def _ask_to_read(form: Form, changes: dict[str, str]) -> None:
     """Say what someone else has changed behind this dialog, and hold the save until it is read."""
     if not changes:
         return
-    lines = [plain(f"{name.capitalize()}: {words or 'none'}") for name, words in changes.items()]
+    lines = [plain(f"The {name}: {words or 'none'}") for name, words in changes.items()]
     st.warning("  \n".join(["**This case has just changed.**", *lines]))
     if not form.checkbox(_STILL_HOLDS, name=f"read {changes}"):
         form.problem(_STILL_HOLDS, "read what has just changed, and tick it if so.")

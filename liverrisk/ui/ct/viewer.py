@@ -81,12 +81,17 @@ def note_change(study: OpenStudy, change: OutlineChange) -> None:
 def show_last_change(study: OpenStudy) -> None:
     """Say what this person last did to the outlines, with a button to undo it, while it stands."""
     change: OutlineChange | None = st.session_state.get(f"changed {viewer_key(study)}")
+    stands = change and change.mask_before != change.mask_after == study.study.mask
+    key = f"undo {viewer_key(study)}"
     with st.container(horizontal=True, vertical_alignment="center"), showing_refusals():
-        if change and change.mask_before != change.mask_after == study.study.mask:
+        if change and stands:
             st.markdown(f"{change.account} Check it in the viewer.", width="content")
-            if st.button("Undo", key=f"undo {change.mask_after}", icon=":material/undo:"):
-                study.undo(change)
-                finish_change("Undone.")
+            st.button("Undo", key=key, icon=":material/undo:")
+        # A press is answered even if someone else's change has just taken the button away.
+        if change and st.session_state.get(key):
+            study.undo(change)
+            del st.session_state[f"changed {viewer_key(study)}"]
+            finish_change("Undone.")
 
 
 def show_3d(study: OpenStudy) -> None:

@@ -27,7 +27,7 @@ def presented(history: History, case: Case, written: Presentation) -> Presentati
 
 
 def _last_written(cases: list[Discussion], part: str) -> str:
-    for case in sorted(cases, key=lambda each: each.meeting_date, reverse=True):
+    for case in sorted(cases, key=lambda each: (each.meeting_date, each.fact_id), reverse=True):
         if text := getattr(case.notes.presentation, part):
             return f"{text} (noted for the board of {case.meeting_date})"
     return ""

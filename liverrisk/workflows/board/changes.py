@@ -6,7 +6,7 @@ from liverrisk.records.facts.board import CaseSheet
 def changes_between(seen: CaseSheet, now: CaseSheet) -> dict[str, str]:
     """The parts of a sheet that a decision rests on and that differ, each as it stands now.
 
-    A later lab result leaves a decision standing, unless it moves the first option or the criteria.
+    A later lab result leaves a decision standing, unless it is an AFP or moves the first option.
     """
     before, after = _grounds(seen), _grounds(now)
     changes = {name: words for name, words in after.items() if words != before[name]}
@@ -25,7 +25,8 @@ def _grounds(sheet: CaseSheet) -> dict[str, str]:
         "vital status": "alive" if sheet.alive else "has died",
         "stage": "; ".join([sheet.stage, *sheet.basis]),
         "response": "; ".join(filter(None, [sheet.response, *sheet.lesion_responses])),
+        "AFP": "".join(sheet.afp[-1:]),
         "first option": sheet.first_option,
-        "transplant criteria": "; ".join(map(": ".join, sheet.criteria.items())),
+        "fit to the transplant criteria": "; ".join(map(": ".join, sheet.criteria.items())),
         "remnant": sheet.remnant,
     }

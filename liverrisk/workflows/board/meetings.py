@@ -290,7 +290,7 @@ class Board:
         if changes := list(changes_between(seen, sheet)):
             if {"findings", "vital status", "stage", "response"}.intersection(changes):
                 return "findings or stage have changed"
-            return "remnant has changed" if changes == ["remnant"] else "options have changed"
+            return f"{changes[0]} has changed"
         if decision.hcc_on and self.hcc_date(case) not in (None, decision.hcc_on):
             return "date of diagnosis has changed"
         if any(task.due < self.meeting.date for task in decision.tasks):

@@ -10,7 +10,7 @@ import SimpleITK as sitk
 from liverrisk.clinical.tumour.blinding import may_show_suggestion, unaided_answers
 from liverrisk.ct.assistant import Suggestion
 from liverrisk.ct.grid import as_image, resample, voxel_ml
-from liverrisk.ct.redrawing import outline_in_box, outlines_met
+from liverrisk.ct.redrawing import labels_without, outline_in_box, outlines_met
 from liverrisk.ct.rendering import slice_jpeg
 from liverrisk.ct.version import ct_version
 from liverrisk.intake.images.nifti import nifti_bytes
@@ -18,7 +18,7 @@ from liverrisk.records.access import Actor, Role
 from liverrisk.records.errors import RefusedError
 from liverrisk.records.facts.tumour import Answers, Imaged, LesionReading, Reading
 from liverrisk.records.jobs import JobKind
-from liverrisk.records.scans.arrays import Floats, Pixels
+from liverrisk.records.scans.arrays import Floats, Mask, Pixels
 from liverrisk.records.scans.ct import PHASES_JSON, Analysis, Grid, Label, Outline, Phase, Study
 from liverrisk.registry import jobs
 from liverrisk.registry.database import Registry
@@ -149,7 +149,7 @@ class OpenStudy:
         volumes = {phase: self.array(phase) for phase in self.analysis.phases}
         lesion = outline_in_box(volumes, labels > 0, self.grid, at_slice, rows, columns)
         replaced, joined = outlines_met(lesion, numbered)
-        labels = self._labels_without(replaced)
+        labels = self._labels_without(replaced, lesion)
         labels[lesion] = Label.TUMOUR
         account = f"Outlined {lesion.sum() * voxel_ml(self.grid):,.1f} mL."
         for verb, numbers in (("replaces", replaced), ("has joined", joined)):
@@ -162,14 +162,9 @@ class OpenStudy:
         account = f"What was outline {number} is rejected."
         return self._set_mask("Outline rejected", self._labels_without([number]), account)
 
-    def _labels_without(self, numbers: list[int]) -> Pixels:
-        """The labels, with what these outlines covered as the model had it, but for any tumour.
-
-        An outline that strayed over a vessel or the stomach must not leave liver in its place.
-        """
-        model = self.array("model")
-        beneath = np.where(model == Label.TUMOUR, np.uint8(Label.LIVER), model)
-        return np.where(np.isin(self.array("outlines"), numbers), beneath, self.array("labels"))
+    def _labels_without(self, numbers: list[int], redrawn: Mask | None = None) -> Pixels:
+        removed = np.isin(self.array("outlines"), numbers)
+        return labels_without(self.array("labels"), removed, self.array("model"), redrawn)
 
     def undo(self, change: OutlineChange) -> None:
         """Put the outlines back as they were before a change, if it is still the last."""

@@ -72,6 +72,43 @@ def test_shrinking_does_not_qualify_a_cancer_for_a_transplant(registry, before_m
     assert sheet.criteria["UNOS down-staging"] == "outside before treatment"
 
 
+def test_the_worst_study_before_any_treatment_decides_on_down_staging(registry):
+    read(registry, lesion(18), day=BEFORE)
+    treat(registry, Therapy.ABLATION)
+    read(registry, treated(110, 110), day=date(2026, 4, 1))
+    treat(registry, on=date(2026, 5, 1))
+    read(registry, treated(90, 18))
+    *_, sheet = staged(registry, transplant_candidate=True, portal_hypertension=True)
+    assert sheet.stage == "BCLC 0 at diagnosis, down-staged to within Milan"
+    assert sheet.first_option.startswith("Ablation. No transplant by UNOS's rules")
+
+
+def test_a_nonevaluable_lesion_does_not_hide_new_ones(registry):
+    read(registry, lesion(18), day=BEFORE)
+    treat(registry, Therapy.ABLATION)
+    unseen = replace(treated(25, None), doubt=TreatedDoubt.NOT_EVALUABLE)
+    read(registry, unseen, lesion(60, number=2), lesion(40, number=3))
+    *_, sheet = staged(registry)
+    assert sheet.stage == "BCLC 0 at diagnosis, now at least BCLC B"
+    assert sheet.criteria == {"Milan": "beyond"}
+
+
+def test_a_high_afp_is_named_after_a_complete_response(registry):
+    bring(registry, LAB_HEADER + "007,2026-06-01,AFP,5000,ng/mL\n")
+    read(registry, lesion(60), day=BEFORE)
+    treat(registry)
+    read(registry, treated(50, 0))
+    *_, sheet = staged(registry)
+    assert sheet.criteria["UNOS down-staging"].endswith("AFP must fall under 500")
+
+
+def test_resection_is_not_offered_beside_a_raised_bilirubin(registry):
+    bring(registry, LAB_HEADER + "007,2026-06-01,bilirubin,70,umol/L\n")
+    read(registry, lesion(28))
+    *_, sheet = staged(registry, portal_hypertension=False)
+    assert (sheet.first_option, "a raised bilirubin" in sheet.lacks[-1]) == ("", True)
+
+
 def test_a_lesion_that_the_images_cannot_show_is_not_restaged(registry):
     read(registry, lesion(42), day=BEFORE)
     treat(registry)
@@ -103,7 +140,7 @@ def test_an_answer_that_the_record_belies_gives_no_first_option(registry):
     assert (sheet.stage, sheet.first_option) == ("BCLC A", "")
     assert [each.split(", but ")[1] for each in sheet.lacks if "again" in each] == [
         "Child-Pugh is C",
-        "the record has varices",
+        "there is a history of varices",
     ]
 
 
@@ -113,7 +150,7 @@ def test_an_afp_that_forbids_the_first_option_must_be_seen_before_signing(regist
     board, case, sheet = staged(registry, transplant_candidate=True, portal_hypertension=True)
     board.decide(case, Decision("Transplant assessment", "Within Milan", (TASK,)), sheet)
     bring(registry, LAB_HEADER + "007,2026-06-12,AFP,1200,ng/mL\n")
-    assert "options have changed" in board.why_not_signable(board.cases())[-1]
+    assert "AFP has changed" in board.why_not_signable(board.cases())[-1]
 
 
 def test_a_presenter_and_a_scribe_work_on_one_case_and_wishes_carry_over(registry):
