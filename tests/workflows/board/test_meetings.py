@@ -237,7 +237,7 @@ def test_nothing_is_staged_until_the_board_confirms_what_counts(board, registry)
             "A",
             [90],
             {"transplant_candidate": True, "portal_hypertension": True},
-            "Ablation if feasible, or else TACE",
+            "TACE",
         ),
         (
             "B",
