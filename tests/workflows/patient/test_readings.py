@@ -237,7 +237,7 @@ def test_the_sheet_gives_progression_when_the_liver_is_clear(registry):
     board = count(registry)
     sheet = board.sheet(board.cases()[0])
     assert "Progressive disease. New spread outside the liver" in repr(sheet)
-    assert sheet.stage == "BCLC A, now BCLC C"
+    assert sheet.stage == "BCLC A at diagnosis, now BCLC C"
 
 
 def test_hcc_on_pathology_is_put_to_the_board_as_hcc(no_cirrhosis):
