@@ -27,7 +27,7 @@ CHROMIUM_FLAGS = [
 _PORTS = range(11_000, 16_000)
 """Below those that the system gives to outgoing connections, and none that Chromium refuses."""
 _ports = islice(cycle(_PORTS), 97 * os.getpid() % len(_PORTS), None)  # Processes start apart.
-_START_SECONDS = 180
+_START_SECONDS, _STOP_SECONDS = 180, 45
 _SETTINGS = """registry = "registry.duckdb"
 [server]
 port = {port}
@@ -78,6 +78,10 @@ def listening(command: Sequence[Any], port: int, **options: Any) -> Iterator[str
             yield f"http://127.0.0.1:{port}"
         finally:
             server.terminate()
+            try:
+                server.wait(_STOP_SECONDS)
+            except subprocess.TimeoutExpired:  # Uvicorn waits for a browser's open connections.
+                server.kill()
 
 
 @contextmanager

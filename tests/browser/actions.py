@@ -7,13 +7,15 @@ it, in any tab, comes after its effects. After a bare Playwright call, use `sett
 import time
 
 import numpy as np
+from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
 from playwright.sync_api import expect
 
-from tests.browser.watching import JOB_PATIENCE_MS, watcher_of
+from tests.browser.watching import JOB_PATIENCE_MS, PATIENCE_SECONDS, watcher_of
 from tests.support.common import ROOT
 
 PAGE_PATHS = sorted(each.stem.replace("worklist", "") for each in (ROOT / "pages").glob("*.py"))
 """Each page's address. The worklist's is the root."""
+_REOPEN_AFTER_MS = 15_000
 _READ_TOAST = """words => {
   const at = unreadToasts.findIndex(toast => toast.textContent.includes(words));
   return at >= 0 && unreadToasts.splice(0, at + 1).length;
@@ -110,9 +112,16 @@ def choose(page, label, option, within=None, nth=0):
     page.keyboard.press("ControlOrMeta+a")
     page.keyboard.insert_text(option)
     settle(page)
-    if not page.get_by_role("listbox").count():  # A chart that was drawn late moved the page.
-        page.keyboard.press("ArrowDown")
-    wanted.first.click()
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        if not page.get_by_role("listbox").count():  # Something that was drawn late moved the page.
+            page.keyboard.press("ArrowDown")
+        try:
+            wanted.first.click(timeout=_REOPEN_AFTER_MS)
+            break
+        except PlaywrightTimeoutError:
+            if time.monotonic() > deadline:
+                raise
     settle(page)
 
 

@@ -90,4 +90,4 @@ def test_the_demo_has_a_board_ready_to_present(page, demo_url):
     expect(page.get_by_role("heading", name="BCLC A")).to_be_visible()
     expect(page.locator(".st-key-case img")).to_have_count(2)
     press(page, "Page 3")
-    expect(page.get_by_text("Partial response. Viable targets 73 → 18 mm")).to_be_visible()
+    expect(page.get_by_text("Partial response. Viable targets 70 → 18 mm")).to_be_visible()

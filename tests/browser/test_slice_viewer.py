@@ -143,8 +143,10 @@ def test_a_ct_is_scrolled_windowed_measured_compared_and_outlined(installed, pag
         drag(page, portal, *(on_canvas(portal, size_mm, clear_mm + 8 + by) for by in (-9, 9)))
         press(page, "Outline it")
         expect(page.get_by_text(re.compile(r"Outlined [\d.]+ mL. It .* outline 2"))).to_be_visible()
-        press(page, "Undo")
-        expect_toast(page, "Undone.")
+        expect(viewer).to_have_attribute("data-fetching", "false")
+        settle(page)
+        page.get_by_role("button", name="Undo").press("Enter")
+        expect(page.get_by_role("button", name="Undo")).to_have_count(0)
         press(page, "Outline 1", viewer)
         expect(viewer.locator("#now").get_by_text(f"Slice {count - at} of")).to_have_count(2)
 

@@ -31,11 +31,16 @@
   }).observe(document, { childList: true, subtree: true });
 
   // React draws in a message task, so one that is posted after a frame runs after its drawing.
-  const nextDrawing = () => new Promise((resolve) => requestAnimationFrame(() => {
-    const channel = new MessageChannel();
-    channel.port1.onmessage = resolve;
-    channel.port2.postMessage(null);
-  }));
+  // A tab that is behind another may get no frame at all, and Playwright would wait for ever.
+  const NO_FRAME_MS = 5000;
+  const nextDrawing = () => new Promise((resolve) => {
+    startTimer(resolve, NO_FRAME_MS);
+    requestAnimationFrame(() => {
+      const channel = new MessageChannel();
+      channel.port1.onmessage = resolve;
+      channel.port2.postMessage(null);
+    });
+  });
 
   // Whether two frames pass in which nothing is drawn and nothing is about to be.
   window.staysStill = async () => {

@@ -82,16 +82,20 @@ def show_last_change(study: OpenStudy) -> None:
     """Say what this person last did to the outlines, with a button to undo it, while it stands."""
     change: OutlineChange | None = st.session_state.get(f"changed {viewer_key(study)}")
     stands = change and change.mask_before != change.mask_after == study.study.mask
-    key = f"undo {viewer_key(study)}"
+    wanted = f"undo wanted {viewer_key(study)}"
+
+    def ask_to_undo() -> None:
+        # A callback runs even if this drawing is cut short, or no longer has the button.
+        st.session_state[wanted] = change
+
     with st.container(horizontal=True, vertical_alignment="center"), showing_refusals():
+        if to_undo := st.session_state.pop(wanted, None):
+            study.undo(to_undo)
+            finish_change("Undone.")
         if change and stands:
             st.markdown(f"{change.account} Check it in the viewer.", width="content")
-            st.button("Undo", key=key, icon=":material/undo:")
-        # A press is answered even if someone else's change has just taken the button away.
-        if change and st.session_state.get(key):
-            study.undo(change)
-            del st.session_state[f"changed {viewer_key(study)}"]
-            finish_change("Undone.")
+            key = f"undo {change.mask_after}"
+            st.button("Undo", key=key, icon=":material/undo:", on_click=ask_to_undo)
 
 
 def show_3d(study: OpenStudy) -> None:
