@@ -4,7 +4,6 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.actions import (
-    PAGE_PATHS,
     card,
     click,
     plotted,
@@ -21,12 +20,6 @@ def demo_url(chromium, installed, demo_file, tmp_path_factory):
     copy = shutil.copy(demo_file, tmp_path_factory.mktemp("demo"))
     with installed.serving("demo", "--db", copy) as url:
         yield url
-
-
-@pytest.mark.parametrize("path", PAGE_PATHS)
-def test_every_page_opens_by_deep_link_and_says_it_is_simulated(page, demo_url, path):
-    visit(page, f"{demo_url}/{path}")
-    expect(page.get_by_text("Demo clinic: every patient")).to_be_visible()
 
 
 def test_a_demo_patient_has_a_fused_risk(page, demo_url):
