@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from liverrisk.clinical.liver_signs import has_had_varices, sign_of_portal_hypertension
-from liverrisk.clinical.scores.liver_function import CHILD_PUGH
+from liverrisk.clinical.scores.liver_function import child_pugh_b_or_c
 from liverrisk.clinical.surveillance.afp import one_per_day
 from liverrisk.clinical.tumour import transplant
 from liverrisk.clinical.tumour.bclc import bclc, first_option
@@ -55,8 +55,8 @@ def stage_of(reading: Reading, staging: Staging, history: History, policy: Polic
 
 def _belied_answers(staging: Staging, stage: Stage, history: History, policy: Policy) -> list[str]:
     """The answers on which the first option rests, and which the record contradicts."""
-    doubts, child_pugh = [], CHILD_PUGH.apply(history, policy).result
-    if staging.function is LiverFunction.PRESERVED and child_pugh and child_pugh.group == "C":
+    doubts = []
+    if staging.function is LiverFunction.PRESERVED and child_pugh_b_or_c(history, policy) == "C":
         doubts.append("Liver function again: it is given as preserved, but Child-Pugh is C")
     sign = _sign_against_resection(history)
     if staging.portal_hypertension is False and sign and "resection" in stage.first_option.lower():
